@@ -10,7 +10,7 @@ export DO_NOT_TRACK := 1
 export OTEL_SDK_DISABLED := true
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo test test-newest-graphgpt soak bench lint format schema constraints
+.PHONY: demo test test-scale test-newest-graphgpt soak bench lint format schema constraints
 
 demo: $(VENV)/.examples
 	rm -rf build/demo && mkdir -p build/demo
@@ -19,6 +19,9 @@ demo: $(VENV)/.examples
 
 test: $(VENV)/.dev $(CREW_VENV)/.ready $(NPM_SERVERS)/node_modules
 	$(BIN)/pytest -q -n auto -rs
+
+test-scale: $(VENV)/.dev
+	$(BIN)/pytest -q -rs -m scale tests/temporal
 
 test-newest-graphgpt: $(GRAPHGPT_VENV)/.ready
 	$(GRAPHGPT_VENV)/bin/pytest -q tests/graphgpt

@@ -11,6 +11,7 @@ SECTIONS = (
     "mcp_calls",
     "disk",
     "growth",
+    "temporal",
     "served",
     "dsh",
     "templates",

@@ -1,4 +1,8 @@
+import os
+
+import dev_server
 import pytest
+import rig
 
 
 @pytest.fixture(autouse=True)
@@ -11,3 +15,21 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("OTEL_SDK_DISABLED", "true")
     monkeypatch.setenv("DO_NOT_TRACK", "1")
     return folder
+
+
+@pytest.fixture(scope="session")
+def temporal_server():
+    if not dev_server.is_installed():
+        pytest.skip(dev_server.ABSENT)
+    # It asks for a new history early, so that runs of a few dozen calls continue as new.
+    settings = dev_server.QUICK | {"limit.historyCount.suggestContinueAsNew": 100}
+    with dev_server.DevServer(settings=settings) as server:
+        yield server
+
+
+@pytest.fixture
+def temporal(temporal_server, monkeypatch):
+    """The settings of a task queue of its own. The rig's networks use it, and have a worker."""
+    settings = {"address": temporal_server.address, "taskQueue": f"test-{os.urandom(4).hex()}"}
+    monkeypatch.setattr(rig, "temporal", settings)
+    return settings

@@ -4,7 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
 from graphs import node
@@ -14,13 +14,27 @@ from servers.watching import until
 from intentnet import Network
 
 CONFIG = "rig.json"
+temporal = None
+"""The settings under `executor.temporal`, which the fixture of that name puts here."""
 
 
-def open_network(*tools, **config):
+def open_network(*tools, works=True, **config):
     """Its config is a file, so that other processes can continue its runs."""
     settings = {"mcpServers": {"s": raw_server("--starts", "starts")}, **config}
+    if temporal:
+        settings["executor"] = {"temporal": temporal, **settings.get("executor", {})}
     Path(CONFIG).write_text(json.dumps(settings))
-    return Network(CONFIG, tools=tools)
+    return (_WorkingNetwork if temporal and works else Network)(CONFIG, tools=tools)
+
+
+class _WorkingNetwork(Network):
+    async def __aenter__(self):
+        self.working = asyncio.create_task(self.worker())
+        return self
+
+    async def stop_working(self):
+        self.working.cancel()
+        await asyncio.wait([self.working])
 
 
 def write(id, line=None, *, wait_for=None, die=None, tool="append", **keys):
@@ -76,14 +90,28 @@ async def outcome(process):
     return process.returncode, json.loads(stdout)
 
 
-async def crash_at(graph, *lines):
-    """Runs the graph in another process, and kills that once these calls are under way."""
-    Path("crash.intent.json").write_text(json.dumps(graph))
-    with command("run", "crash.intent.json") as process:
+@contextmanager
+def killed_afterwards(process):
+    with process:
         try:
-            await called(*lines)
+            yield process
         finally:
             process.kill()
+
+
+async def crash_at(network, graph, *lines):
+    """Has other processes run the graph, and kills them once these calls are under way."""
+    Path("crash.intent.json").write_text(json.dumps(graph))
+    with ExitStack() as doomed:
+        if temporal:
+            await network.stop_working()
+            settings = json.loads(Path(CONFIG).read_text())
+            settings["executor"]["temporal"]["workerTimeout"] = 2
+            Path(CONFIG).write_text(json.dumps(settings))
+            doomed.enter_context(killed_afterwards(command("worker")))
+        doomed.enter_context(killed_afterwards(command("run", "crash.intent.json")))
+        await called(*lines)
+    await network.__aenter__()
 
 
 async def last_run(network):

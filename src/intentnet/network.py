@@ -27,6 +27,7 @@ from intentnet.operations import (
     setup,
     templates,
     tools,
+    worker,
 )
 from intentnet.operations.context import Caller, Context, Operation, Workspace
 
@@ -87,6 +88,7 @@ class Network(Context):
     export_run = runs.export_run
     cancel_run = runs.cancel_run
     prune_runs = runs.prune_runs
+    worker = worker.worker
     plan = planning.plan
     save_plan = planning.save_plan
     plan_batch = planning.plan_batch

@@ -135,6 +135,7 @@ async def send(city: str = "nowhere", fetch: dict | None = None) -> list:
     return [city, fetch]
 
 
+@pytest.mark.usefixtures("back_end")
 async def test_a_node_without_args_takes_parameters_by_name():
     fetch = node("fetch", args={"city": "Oslo"})
     both = graph(
@@ -148,6 +149,7 @@ async def test_a_node_without_args_takes_parameters_by_name():
     assert clash.nodes["w"]["result"][0] == "Rome"
 
 
+@pytest.mark.usefixtures("back_end")
 async def test_arguments_are_checked_and_an_optional_null_is_left_out():
     nodes = [
         node("a", "look", args={"city": "Oslo", "unit": "${null}"}),
@@ -168,6 +170,7 @@ async def test_input_gets_its_defaults_and_is_checked_before_any_call(network):
     assert calls() == ["n=2"]
 
 
+@pytest.mark.usefixtures("back_end")
 async def test_a_misspelt_input_does_not_let_a_default_pass_for_it():
     looking = graph(node("a", "look", args=None))
     async with open_network(look) as network:

@@ -40,6 +40,7 @@ async def test_tolerated_failures_are_null_with_their_reasons(network):
     assert run.output == [[{"n": 1}, None, {"n": 3}], "item 1: `item != 2` is false"]
 
 
+@pytest.mark.usefixtures("back_end")
 async def test_too_many_failures_stop_the_items_and_a_resume_keeps_the_finished_ones():
     broken, seen = {2}, []
 
@@ -60,6 +61,7 @@ async def test_too_many_failures_stop_the_items_and_a_resume_keeps_the_finished_
 
 
 @pytest.mark.parametrize(("whole_run", "own", "expected"), [(3, None, 3), (8, 2, 4), (1, 5, 1)])
+@pytest.mark.usefixtures("back_end")
 async def test_calls_in_flight_are_bounded_across_nodes_and_subgraphs(whole_run, own, expected):
     flying, most = 0, 0
 

@@ -18,7 +18,7 @@ async def test_a_loop_runs_its_nodes_again_and_what_follows_sees_the_last_pass(n
 
 async def test_a_loop_that_stops_in_its_second_pass_resumes_there(network):
     check = put("check", "check ${loop}", wait_for="${'go' if loop == 1 else null}")
-    await crash_at(drafts(check=check), "check 1")
+    await crash_at(network, drafts(check=check), "check 1")
     release("go")
     assert (await network.resume(await last_run(network))).status == "ok"
     assert calls() == ["draft 0", "check 0", "draft 1", "check 1", "check 1", "draft 2", "check 2", "publish"]

@@ -31,10 +31,10 @@ RETRY = {"attempts": 3, "backoff": 0}
     ("answer", "result", "expected"),
     [("retry", None, ["mail", "mail", "mail"]), ("done", {"line": "by hand"}, ["mail", "by hand"])],
 )
-async def test_a_write_that_a_crash_cut_short_waits_for_a_person(network, answer, result, expected):
-    await crash_at(graph(write("mail", wait_for="go"), write("log", "${nodes.mail.line}")), "mail")
+async def test_a_write_that_a_crash_cut_short_waits_for_a_person(network, back_end, answer, result, expected):
+    await crash_at(network, graph(write("mail", wait_for="go"), write("log", "${nodes.mail.line}")), "mail")
     release("go")
-    assert (await network.list_runs())[0].status == "interrupted"
+    assert (await network.list_runs())[0].status == {"local": "interrupted", "temporal": "running"}[back_end]
     run = await network.resume(await last_run(network))
     assert (run.status, run.nodes["mail"]["status"], calls()) == ("waiting", "in_doubt", ["mail"])
     assert (run.pending[0]["kind"], run.pending[0]["args"]["line"]) == ("in_doubt", "mail")
@@ -44,7 +44,7 @@ async def test_a_write_that_a_crash_cut_short_waits_for_a_person(network, answer
 
 @pytest.mark.parametrize("safe", [put("a", wait_for="go"), write("a", wait_for="go", repeatable=True)])
 async def test_a_repeatable_call_is_sent_again_after_a_crash_and_finished_ones_are_not(network, safe):
-    await crash_at(graph(write("first"), safe | {"depends_on": ["first"]}), "a")
+    await crash_at(network, graph(write("first"), safe | {"depends_on": ["first"]}), "a")
     release("go")
     assert ((await network.resume(await last_run(network))).status, calls()) == ("ok", ["first", "a", "a"])
 
@@ -82,7 +82,7 @@ async def test_a_tools_own_error_is_retried_with_growing_pauses(network):
     assert (await network.show_run(run.run_id)).nodes["a"]["attempts"] == 3
 
 
-async def test_resuming_a_failed_run_calls_only_what_failed_and_what_it_blocked():
+async def test_resuming_a_failed_run_calls_only_what_failed_and_what_it_blocked(back_end):
     is_down = True
 
     @tool
@@ -96,13 +96,15 @@ async def test_resuming_a_failed_run_calls_only_what_failed_and_what_it_blocked(
     async with open_network(flaky) as network:
         run = await network.run(graph(*nodes, graphs={"inner": inner}))
         assert statuses(run) == {"a": "ok", "b": "failed", "c": "skipped", "other": "ok"}
-        code, refusal = await outcome(command("resume", run.run_id))
-        assert (code, refusal["problems"][0]["code"]) == (2, "unknown_tool")
+        if back_end == "local":  # on Temporal, only the worker needs the tool
+            code, refusal = await outcome(command("resume", run.run_id))
+            assert (code, refusal["problems"][0]["code"]) == (2, "unknown_tool")
         is_down = False
         assert (await network.resume(run.run_id)).nodes["b"]["result"] == {"f": "up"}
     assert sorted(calls()) == ["a", "c", "inner_first", "other"]
 
 
+@pytest.mark.local_only
 async def test_a_live_run_is_busy_for_others_here_and_elsewhere(network):
     async with in_background(network.run(graph(write("slow", wait_for="go")))) as running:
         await called("slow")
@@ -117,8 +119,9 @@ async def test_a_live_run_is_busy_for_others_here_and_elsewhere(network):
         assert ((await running).status, calls()) == ("ok", ["slow"])
 
 
+@pytest.mark.local_only
 async def test_of_two_processes_that_resume_one_run_only_one_proceeds(network):
-    await crash_at(graph(put("a", wait_for="go"), write("b", after="a")), "a")
+    await crash_at(network, graph(put("a", wait_for="go"), write("b", after="a")), "a")
     run_id = await last_run(network)
     both = [asyncio.create_task(outcome(command("resume", run_id))) for _ in range(2)]
     code, refusal = await next(asyncio.as_completed(both))
@@ -142,6 +145,7 @@ async def test_cancelling_from_another_process_stops_the_run_and_keeps_the_doubt
     assert (settled.status, settled.pending, calls()) == ("cancelled", [], ["slow"])
 
 
+@pytest.mark.local_only
 async def test_cancelling_the_awaiting_task_leaves_a_run_that_resumes(network):
     async with in_background(network.run(graph(write("a"), put("b", wait_for="go", after="a")))):
         await called("b")

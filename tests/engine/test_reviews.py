@@ -91,6 +91,7 @@ async def test_a_run_keeps_the_graph_that_it_started_with(network):
     assert (calls(), [warning.code for warning in continued.warnings]) == (["old"], ["graph_changed"])
 
 
+@pytest.mark.local_only
 async def test_under_another_config_an_answer_is_recorded_but_the_run_does_not_go_on(network):
     run = await network.run(graph(write("a", review=True)))
     async with type(network)({}) as other:

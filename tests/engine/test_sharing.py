@@ -33,6 +33,7 @@ async def test_closing_a_network_interrupts_its_runs_and_another_can_resume_them
     assert calls() == ["a", "a", "b"]
 
 
+@pytest.mark.usefixtures("back_end")
 async def test_a_run_that_two_answer_at_once_has_one_trace():
     async with open_network() as first, open_network() as second, open_network() as third:
         run = await first.run(graph(write("a", review=True), write("b", review=True)))
@@ -63,6 +64,7 @@ async def test_a_cancellation_that_came_after_a_failure_does_not_cancel_the_resu
             assert (await network.resume(run_id)).output == {"a": "fine"}
 
 
+@pytest.mark.usefixtures("back_end")
 async def test_a_failing_progress_listener_neither_stops_a_run_nor_casts_doubt(caplog):
     def listener(progress):
         raise BrokenPipeError

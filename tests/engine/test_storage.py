@@ -43,6 +43,7 @@ async def test_a_large_result_is_stored_once_and_pruning_frees_it(passes_it_on):
     assert journal_size(network) < 50_000
 
 
+@pytest.mark.local_only
 async def test_pruning_keeps_recent_runs_and_those_that_can_go_on(network):
     done = await network.run(graph(read("a")))
     waiting = await network.run(graph(write("a", review=True)))
@@ -55,6 +56,7 @@ async def test_pruning_keeps_recent_runs_and_those_that_can_go_on(network):
     assert (await network.review(waiting.run_id, "approve")).status == "ok"
 
 
+@pytest.mark.local_only
 async def test_only_its_owner_reads_the_journal(network):
     await network.run(graph(node("a")))
     path = network.workspace.config.journal_path

@@ -26,6 +26,7 @@ COMMANDS = {
     "graphgpt": ("graphgpt", "Validate, inspect and run GraphGPT workflows."),
     "studio": ("studio", "See, edit and approve graphs in the browser."),
     "serve": ("serving", "Serve graphs and runs to an MCP host."),
+    "worker": ("worker", "Execute the runs that go to Temporal."),
     "dsh": ("dsh", "Put intentnet into DeepSeek Harness, as a plugin."),
     "trust": ("setup", "Trust the workspace's files as they are now."),
     "doctor": ("setup", "Check the config, the journal, the servers and the graphs."),

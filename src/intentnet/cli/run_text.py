@@ -36,6 +36,8 @@ def next_steps(run: Run, config_file: str | None) -> Iterator[str]:
         yield f"  and {more} more; `{program} runs show {run.run_id} --json` lists all"
     if run.status == "failed":
         yield f"  To call again what failed: {program} resume {run.run_id}"
+    elif run.status == "running":
+        yield f"  It goes on. To stop it: {program} runs cancel {run.run_id}"
     elif run.status == "interrupted":
         yield f"  To continue: {program} resume {run.run_id}"
 

@@ -18,7 +18,7 @@ from intentnet.operations.context import Caller
 from intentnet.operations.planning import NotStarted
 from intentnet.problems import IntentnetError, printable
 
-_EXIT_CODES = {"ok": 0, "waiting": 3, "interrupted": INTERRUPTED}
+_EXIT_CODES = {"ok": 0, "waiting": 3, "interrupted": INTERRUPTED, "running": INTERRUPTED}
 _LATER = "later"
 _DRY_RUN = click.Option(
     ["--dry-run"], is_flag=True, help="Show the calls, and which of them write. Call nothing."

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import UnionType
 from typing import Any, get_args, get_origin
 
 import msgspec
@@ -12,6 +13,7 @@ from intentnet.config.model import Config, Observability
 from intentnet.config.sensitive import find_credentials
 from intentnet.config.servers import absolute, check_server, expand_server
 from intentnet.config.settings import Section, Settings, Storage
+from intentnet.config.temporal import check_temporal, locate_temporal
 from intentnet.config.withholding import JOURNAL_FILE, source_list, withhold
 from intentnet.documents import Document, conform, parse_document, plain_json, read_text
 from intentnet.folders import workspace_state_folder
@@ -77,17 +79,17 @@ def _build(document: Document, file: Path | None, *, trusted: bool) -> Config:
     servers = {
         name: expand_server(name, server, folder, os.environ) for name, server in settings.mcp_servers.items()
     }
-    observability = settings.observability
+    observability, temporal = settings.observability, settings.executor.temporal
     return Config(
         file=file,
         text=document.text,
         folder=folder,
         trusted=trusted,
         withheld=withheld,
-        credentials=find_credentials(servers.values(), settings.llm, os.environ),
+        credentials=find_credentials(servers.values(), settings, os.environ),
         sources=[absolute(path, folder) for path in source_list(settings)],
         planner=settings.planner,
-        executor=settings.executor,
+        executor=replace(settings.executor, temporal=temporal and locate_temporal(temporal, folder)),
         observability=Observability(observability.enabled, absolute(observability.log_path, folder)),
         journal_path=Path(located(settings.journal.path) or workspace_state_folder(folder), JOURNAL_FILE),
         learning=settings.learning,
@@ -113,6 +115,8 @@ def _read_settings(document: Document) -> Settings:
     problems += _find_nul_characters(document, document.data, ())
     for name, server in settings.mcp_servers.items():
         problems += check_server(name, server, document)
+    if settings.executor.temporal:
+        problems += check_temporal(settings.executor.temporal, document)
     for alias in settings.aliases:
         if _follow(alias, settings.aliases) in settings.aliases:
             hint = "Point it at a tool, such as mcp::SERVER:TOOL."
@@ -126,7 +130,10 @@ def _drop_nulls(data: Any, kind: Any) -> None:
     """A known key with nothing after it keeps its default."""
     if not isinstance(data, dict):
         return
-    if get_origin(kind) is dict:
+    if get_origin(kind) is UnionType:
+        for member in get_args(kind):
+            _drop_nulls(data, member)
+    elif get_origin(kind) is dict:
         for item in data.values():
             _drop_nulls(item, get_args(kind)[1])
     elif kind in Section.__subclasses__():

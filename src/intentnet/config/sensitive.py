@@ -6,8 +6,8 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from urllib.parse import unquote, unquote_plus
 
-from intentnet.config.model import Server
-from intentnet.config.settings import Llm
+from intentnet.config.model import Config, Server
+from intentnet.config.settings import Settings
 from intentnet.credentials import SHORTEST_SECRET, Credentials, Secret
 
 _SHORTEST_RANDOM = 16
@@ -32,12 +32,17 @@ _URL = re.compile(
 _NAMED_ARGUMENT = re.compile(r"-*(?P<name>[\w.-]+)(?:=|:(?!//) *)(?P<value>.+)", re.DOTALL)
 
 
-def find_credentials(servers: Iterable[Server], llm: Llm, environment: Mapping[str, str]) -> Credentials:
-    finder = _Finder()
+def find_credentials(
+    servers: Iterable[Server], settings: Settings | Config, environment: Mapping[str, str]
+) -> Credentials:
+    finder, llm = _Finder(), settings.llm
     for server in servers:
         finder.read_server(server)
     finder.read_urls("llm.baseUrl", llm.base_url or "", is_endpoint=True)
     finder.add_secret("llm.apiKey", environment.get(llm.api_key_env or "", ""))
+    if temporal := settings.executor.temporal:
+        finder.add_secret("temporal.apiKey", environment.get(temporal.api_key_env or "", ""))
+        finder.read_urls("temporal.storage", temporal.storage or "")
     return Credentials(finder.secrets.values(), finder.private)
 
 

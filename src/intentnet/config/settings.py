@@ -18,9 +18,28 @@ class Planner(Section, frozen=True):
     fallback_to_llm: bool = field(default=True, name="fallbackToLLM")
 
 
+class Tls(Section, frozen=True):
+    ca: Text | None = None
+    cert: Text | None = None
+    key: Text | None = None
+    server_name: Text | None = None
+
+
+class Temporal(Section, frozen=True):
+    address: Text = "127.0.0.1:7233"
+    namespace: Text = "default"
+    task_queue: Text = "intentnet"
+    tls: Tls | bool | None = None
+    api_key_env: Text | None = None
+    storage: Text | None = None
+    # The server gives a workflow task two minutes at most.
+    worker_timeout: Annotated[float, Meta(ge=1, le=120)] = 20
+
+
 class Executor(Section, frozen=True):
     max_parallel: Count = 4
     max_loops: Count = 3
+    temporal: Temporal | None = None
 
 
 class ObservabilitySettings(Section, frozen=True):

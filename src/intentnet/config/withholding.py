@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from intentnet.config.sensitive import find_credentials
 from intentnet.config.servers import absolute, expand_server
-from intentnet.config.settings import Llm, ObservabilitySettings, Policy, Settings, Storage
+from intentnet.config.settings import Llm, ObservabilitySettings, Policy, Settings, Storage, Tls
 from intentnet.problems import printable
 
 JOURNAL_FILE = "journal.db"
@@ -30,6 +30,7 @@ def withhold(settings: Settings, folder: Path) -> tuple[Settings, list[str]]:
         settings,
         mcp_servers={},
         python=[],
+        executor=replace(settings.executor, temporal=None),
         policy=Policy(),
         llm=Llm(model=settings.llm.model),
         sources=[path for path in source_list(settings) if inside("sources", path)],
@@ -54,7 +55,7 @@ def source_list(settings: Settings) -> list[str]:
 def _describe_powers(settings: Settings) -> list[str]:
     lines = []
     servers = [expand_server(name, server, Path(), {}) for name, server in settings.mcp_servers.items()]
-    scrub = find_credentials(servers, settings.llm, {}).scrub
+    scrub = find_credentials(servers, settings, {}).scrub
     for (name, server), expanded in zip(settings.mcp_servers.items(), servers, strict=True):
         if server.url:
             line = f"mcpServers.{name} connects to: {scrub(server.url)}"
@@ -77,4 +78,11 @@ def _describe_powers(settings: Settings) -> list[str]:
         "graphgpt.root lets models and graphs run the code in": settings.graphgpt.root,
         "graphgpt.command runs": " ".join(command) if isinstance(command, list) else command,
     }
+    if temporal := settings.executor.temporal:
+        tls = temporal.tls if isinstance(temporal.tls, Tls) else Tls()
+        powers |= {
+            "executor.temporal sends runs to": temporal.address,
+            "executor.temporal reads": ", ".join(filter(None, [temporal.api_key_env, tls.cert, tls.key])),
+            "executor.temporal stores values in": scrub(temporal.storage or ""),
+        }
     return lines + [f"{power}: {value}" for power, value in powers.items() if value]

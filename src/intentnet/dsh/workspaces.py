@@ -13,7 +13,6 @@ from intentnet.config.withholding import JOURNAL_FILE
 from intentnet.dsh.host import LIVE_CALL, HostModel
 from intentnet.dsh.host_tools import HostTools
 from intentnet.dsh.row import Row
-from intentnet.engine.local import LocalRuns
 from intentnet.folders import workspace_state_folder
 from intentnet.operations.context import R, Workspace
 from intentnet.planning.library import Library
@@ -36,9 +35,8 @@ class SessionWorkspace(Workspace):
         )
         if not row.has_journal_path:
             config = replace(config, journal_path=workspace_state_folder(folder) / JOURNAL_FILE)
-        super().__init__(config)
+        super().__init__(config, traced_folder=folder)
         self.library = _SessionLibrary(sources)
-        self.runs = LocalRuns(replace(config, folder=folder), self.catalogue)
         self.model = HostModel()
         self.catalogue.set_host(HostTools())
 

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from intentnet import limits
 from intentnet.credentials import Credentials
 from intentnet.engine.program import Binding, Links, Program, Unit
+from intentnet.engine.runs import Runs
 from intentnet.graph.expressions import Condition
 from intentnet.graph.loading import Graph, Part
 from intentnet.graph.model import SUBGRAPH_PREFIX, pick_version
@@ -23,16 +24,19 @@ Stored = Mapping[str, Callable[[], Graph]]
 
 
 class Binder:
-    def __init__(self, catalogue: Catalogue, credentials: Credentials, look_at_stored: Callable[[], Stored]):
+    def __init__(
+        self, catalogue: Catalogue, runs: Runs, credentials: Credentials, look_at_stored: Callable[[], Stored]
+    ):
         self.catalogue = catalogue
         self.look_at_stored = look_at_stored
+        self._runs = runs
         self._credentials = credentials
         self._bound: WeakKeyDictionary[Graph, tuple[Program, list[Problem]]] = WeakKeyDictionary()
 
     async def bind(self, graph: Graph, *, live: bool) -> tuple[Program, list[Problem]]:
         """The program can run only if no problem is an error. `live` starts the servers that it needs."""
         linker = _Linker(self, graph)
-        tools = await self.catalogue.resolve(linker.tool_names, live=live) | linker.missing
+        tools = {**await self._runs.tools(linker.tool_names, live=live), **linker.missing}
         known = self._bound.get(graph)
         if known and known[0].links == linker.links and known[0].tools == tools:
             return known

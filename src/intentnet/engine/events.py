@@ -114,6 +114,10 @@ class Failed(_NodeEvent):
     """The result that the node's `check` turned down."""
 
 
+class Lost(_NodeEvent):
+    """The worker that had the call went away, so its outcome is unknown."""
+
+
 class Produced(_Event):
     """The run's `output` was evaluated."""
 
@@ -170,9 +174,9 @@ class Stopped(_Event):
 
 
 Event = (
-    Started | Value | Admitted | Refused | Judged | Delayed | Held | Sent | Returned | Failed | Produced
-    | Answered | Recovered | Retried | Cancelled | Offered | Decided | Stopped
+    Started | Value | Admitted | Refused | Judged | Delayed | Held | Sent | Returned | Failed | Lost
+    | Produced | Answered | Recovered | Retried | Cancelled | Offered | Decided | Stopped
 )  # fmt: skip
-CallEvent = Refused | Delayed | Held | Sent | Returned | Failed
+CallEvent = Refused | Delayed | Held | Sent | Returned | Failed | Lost
 
 decode_events = msgspec.json.Decoder(list[Event]).decode

@@ -27,6 +27,7 @@ from intentnet.graph.plan import Edge, Node
 from intentnet.problems import shorten
 
 _LONGEST_ERROR = 20_000
+_MOST_WORKERS_LOST = 3
 
 
 class Dispatch(Struct, gc=False):
@@ -71,15 +72,21 @@ class Execution:
             values.load(event)
         assert isinstance(event, events.Started)
         execution = cls(program, event, values, credentials)
-        for event in remaining:
-            if watch:
-                watch(execution, event)
-            if type(event) is events.Value:
-                values.load(event)
-            else:
-                execution._apply(event)
+        execution.catch_up(remaining, watch)
         execution.scheduler.refill_queues()
         return execution
+
+    def catch_up(
+        self, history: Iterable[Event], watch: Callable[["Execution", Event], None] | None = None
+    ) -> None:
+        """Apply events that an executor recorded."""
+        for event in history:
+            if watch:
+                watch(self, event)
+            if type(event) is events.Value:
+                self.values.load(event)
+            else:
+                self._apply(event)
 
     def record(self, event: Event) -> None:
         self.outbox.append(event)
@@ -127,18 +134,26 @@ class Execution:
         return dispatches
 
     def returned(self, dispatch: Dispatch, result: Any, now: float) -> None:
-        self.in_flight -= 1
-        frame, node, item = dispatch.frame, dispatch.node, dispatch.call.item
         try:
             ref = self.values.put(result, now)
         except Unstorable as error:
-            # The call did happen, so a write must not pass for one that failed.
-            unknown = self.program.units[frame.unit].bindings[node.index].tool.effect != "read"
-            self.record(
-                events.Failed(now, node.id, frame.number, item, "its result was lost", str(error), unknown)
-            )
+            self.result_lost(dispatch, str(error), now)
         else:
-            self._accept(frame, node, item, ref, now)
+            self.in_flight -= 1
+            self._accept(dispatch.frame, dispatch.node, dispatch.call.item, ref, now)
+
+    def result_lost(self, dispatch: Dispatch, error: str, now: float) -> None:
+        """The call did happen, so a write must not pass for one that failed."""
+        effect = self.program.units[dispatch.frame.unit].bindings[dispatch.node.index].tool.effect
+        self.failed(dispatch, "its result was lost", error, effect != "read", now)
+
+    def worker_lost(self, dispatch: Dispatch, now: float) -> None:
+        call = dispatch.call
+        if call.attempts - call.failures > _MOST_WORKERS_LOST:  # it may be what kills them
+            self.failed(dispatch, "its call did not return", "each worker that took it stopped", True, now)
+        else:
+            self.in_flight -= 1
+            self.record(events.Lost(now, dispatch.node.id, call.frame, call.item))
 
     def failed(self, dispatch: Dispatch, reason: str, error: str, unknown: bool, now: float) -> None:
         self.in_flight -= 1
@@ -283,7 +298,9 @@ class Execution:
         return events.Refused(now, node.id, frame.number, item, reason, self._text(error))
 
     def _text(self, error: object) -> str:
-        text = str(error).encode(errors="replace").decode() or "no message"
-        return shorten(
-            self._credentials.scrub(text) if self._credentials is not None else text, _LONGEST_ERROR
-        )
+        return error_for_storing(error, self._credentials)
+
+
+def error_for_storing(error: object, credentials: Credentials | None) -> str:
+    text = str(error).encode(errors="replace").decode() or "no message"
+    return shorten(text if credentials is None else credentials.scrub(text), _LONGEST_ERROR)

@@ -3,36 +3,37 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Collection
 from typing import Any
-
-from msgspec.json import encode
 
 from intentnet.bulk import without_collecting
 from intentnet.config import Config
-from intentnet.documents import read_document
 from intentnet.engine import events
-from intentnet.engine.answers import item_number, storable_result
+from intentnet.engine.answers import item_number, require_same, storable_result
 from intentnet.engine.events import Answer
 from intentnet.engine.execution import Execution
 from intentnet.engine.history import History, Past
-from intentnet.engine.offers import offer_results
-from intentnet.engine.program import Program
-from intentnet.engine.report import Reporter, Run, RunSummary, timestamp
+from intentnet.engine.log import RunLog
+from intentnet.engine.program import Tools
+from intentnet.engine.report import Reporter, Run, RunSummary, summary_of
 from intentnet.engine.runner import POLL_SECONDS
-from intentnet.engine.runs import Host, Launch, Standing
+from intentnet.engine.runs import (
+    ENDED,
+    FINAL,
+    Host,
+    Launch,
+    Standing,
+    has_ended,
+    network_closed,
+    was_cancelled,
+)
+from intentnet.engine.starting import begin, edits_since
 from intentnet.engine.tenure import Tenure
-from intentnet.engine.tracing import trace_of
-from intentnet.engine.values import Unstorable, Values
+from intentnet.engine.tracing import Tracer
 from intentnet.graph.tool_info import Unusable
 from intentnet.journal.store import CANCELLATION, Journal, RunRow
-from intentnet.journal.traces import TraceFiles
 from intentnet.problems import IntentnetError, Problem
 from intentnet.tools.catalogue import Catalogue
-
-_FINAL = ("ok", "rejected", "cancelled")
-_ENDED = (*_FINAL, "failed")
 
 
 class LocalRuns:
@@ -42,52 +43,34 @@ class LocalRuns:
         self._catalogue = catalogue
         self._journal = Journal(config.journal_path)
         self._history = History(self._journal, config.credentials)
-        tracing = config.observability
-        self._traces = TraceFiles(tracing.log_path, config.folder) if tracing.enabled else None
+        self._tracer = Tracer(config)
         self._live: set[Tenure] = set()
 
     async def interrupt(self) -> None:
-        message, hint = "the network was closed while the run was under way", "Open a network."
         while self._live:
-            await asyncio.gather(
-                *(tenure.interrupt(IntentnetError("network_closed", message, hint)) for tenure in self._live)
-            )
+            await asyncio.gather(*(tenure.interrupt(network_closed()) for tenure in self._live))
 
     def close(self) -> None:
         self._journal.close()
-        if self._traces:
-            self._traces.close()
+        self._tracer.close()
+
+    async def tools(self, names: Collection[str], *, live: bool) -> Tools:
+        return await self._catalogue.resolve(names, live=live)
 
     async def start(self, launch: Launch, host: Host) -> Run:
-        now, executor, program = time.time(), self._config.executor, launch.program
-        values = Values(self._config.credentials)
-        try:
-            input = values.put(launch.input, now)
-        except Unstorable as error:
-            raise IntentnetError("bad_input", f"the input cannot be used: {error}") from None
-        started = events.Started(
-            now,
-            input,
-            launch.trusted,
-            executor.max_parallel,
-            executor.max_loops,
-            self._config_file,
-            host.name,
+        reused = await self.log(launch.reuse) if launch.reuse else None
+        execution = begin(launch, host, self._config, self._config_file, reused)
+        program, now, suffix = launch.program, execution.started.at, os.urandom(2).hex()
+        row = RunRow(
+            0, suffix, program.root.part.id, program.digest, host.session, "running", None, 0, 0, now, now
         )
-        values.outbox.append(started)
-        execution = Execution(program, started, values, self._config.credentials)
-        if launch.reuse:
-            offer_results(self._history, launch.reuse, launch.rerun_from, execution, now)
-        graph, suffix = program.root.part.id, os.urandom(2).hex()
-        row = RunRow(0, suffix, graph, program.digest, host.session, "running", None, 0, 0, now, now)
         return await self._execute(Tenure(self._journal, row, execution, 0), host, [])
 
     async def resume(self, run_id: str, host: Host, *, retry_failed: bool = True) -> Run:
         row = self._journal.find(run_id)
         if row.status == "cancelled":
-            hint = f"`intentnet run GRAPH --reuse {run_id}` starts a new one with its results."
-            raise IntentnetError("run_cancelled", f"run {run_id} was cancelled", hint)
-        if row.status in _FINAL:
+            raise was_cancelled(run_id)
+        if row.status in FINAL:
             return self._report(self._history.restore(row).execution, row, [])
         tenure = None
         if row.status != "running":
@@ -106,8 +89,9 @@ class LocalRuns:
         answered = [item for item, _, _ in self._journal.requests(past.row.number) if item != CANCELLATION]
         number = item_number(item_id, answer, past.execution.state, answered)
         encoded = storable_result(answer, result, self._config.credentials)
-        if (standing := self._journal.request(past.row.number, number, answer, encoded)) != (answer, encoded):
-            raise IntentnetError("already_answered", f"{item_id} was already answered: {standing[0]}")
+        require_same(
+            item_id, (answer, encoded), self._journal.request(past.row.number, number, answer, encoded)
+        )
         past = self._history.refresh(await self._when_idle(run_id), past)
         row, execution = past.row, past.execution
         if number not in execution.state.pending:  # a live executor took it, or it was given before
@@ -126,8 +110,8 @@ class LocalRuns:
 
     async def cancel(self, run_id: str) -> Run:
         row = self._journal.find(run_id)
-        if row.status in _ENDED and row.status != "cancelled":
-            raise IntentnetError("run_ended", f"run {run_id} has already ended: {row.status}")
+        if row.status in ENDED and row.status != "cancelled":
+            raise has_ended(run_id, row.status)
         self._journal.request(row.number, CANCELLATION, "cancel", None)
         return await self._take_requests_only(run_id)
 
@@ -147,19 +131,19 @@ class LocalRuns:
     async def summaries(
         self, status: str | None, graph: str | None, limit: int, pending: bool = False
     ) -> list[RunSummary]:
-        def summary(row: Any) -> RunSummary:
-            seconds = (
-                None if row.status in ("running", "interrupted") else round(row.updated - row.started, 3)
-            )
-            return RunSummary(row.id, row.graph, row.status, timestamp(row.started), seconds, row.pending)
-
         return [
-            summary(row)
+            summary_of(row.id, row.graph, row.status, row.started, row.updated, row.pending)
             for row in self._journal.rows(status=status, graph=graph, limit=limit, pending=pending)
         ]
 
-    def export(self, run_id: str) -> Iterator[bytes]:
-        return self._history.export(self._journal.find(run_id))
+    async def log(self, run_id: str) -> RunLog:
+        return self._history.log(self._journal.find(run_id))
+
+    async def improvised(self, most: int) -> list[str]:
+        rows = self._journal.rows(status="ok", graph=None, limit=most) if self._journal.path.exists() else []
+        one_of_each = {row.program: row for row in rows}
+        has_file = {digest: self._history.program(row).has_file for digest, row in one_of_each.items()}
+        return [row.id for row in rows if not has_file[row.program]]
 
     async def prune(self, older_than_seconds: float) -> int:
         return self._journal.prune(older_than_seconds)
@@ -208,7 +192,7 @@ class LocalRuns:
     async def _take_requests_only(self, run_id: str) -> Run:
         """For a run that is to make no more calls."""
         tenure = await self._claim_when_idle(run_id)
-        had_ended = _has_ended(tenure)
+        had_ended = _had_ended(tenure)
         try:
             tenure.take_requests()
             if tenure.execution.state.status == "failed":  # it came too late, and must not end a resume
@@ -218,11 +202,11 @@ class LocalRuns:
         return self._report(tenure.execution, tenure.row, [] if had_ended else self._trace(tenure))
 
     async def _continue(self, tenure: Tenure, host: Host) -> Run:
-        return await self._execute(tenure, host, list(_edits_since(tenure.execution.program)))
+        return await self._execute(tenure, host, list(edits_since(tenure.execution.program)))
 
     async def _execute(self, tenure: Tenure, host: Host, warnings: list[Problem]) -> Run:
         tenure.listener = host.listener
-        had_ended = _has_ended(tenure)
+        had_ended = _had_ended(tenure)
         self._live.add(tenure)
         try:
             await tenure.execute(self._catalogue.caller)
@@ -237,28 +221,9 @@ class LocalRuns:
 
     def _trace(self, tenure: Tenure) -> list[Problem]:
         row = tenure.row
-        try:
-            if self._traces and row.status in _ENDED:
-                self._traces.append(
-                    encode(trace_of(tenure.execution, row.id, row.status, row.updated)), row.updated
-                )
-        except OSError as error:
-            return [Problem("trace_not_written", f"the trace was not written: {error}", severity="warning")]
-        return []
+        return self._tracer.write(tenure.execution, row.id, row.updated) if row.status in ENDED else []
 
 
-def _has_ended(tenure: Tenure) -> bool:
+def _had_ended(tenure: Tenure) -> bool:
     """Whether an earlier executor ended the run, and so wrote its trace."""
-    return tenure.row.status in _ENDED and tenure.execution.state.status != "open"
-
-
-def _edits_since(program: Program) -> Iterator[Problem]:
-    for document in program.documents:
-        try:
-            is_same = not document.file or read_document(Path(document.file)).data == document.data
-        except IntentnetError:
-            is_same = False
-        if not is_same:
-            message = "the file differs from the graph that this run started with, which it keeps"
-            hint = "To run the new version with this run's results, use `intentnet run --reuse`."
-            yield Problem("graph_changed", message, "", hint, "warning", document.file)
+    return tenure.row.status in ENDED and tenure.execution.state.status != "open"

@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator
 
+from intentnet.credentials import Credentials
 from intentnet.engine import events
 from intentnet.engine.events import Offer, Ref
 from intentnet.engine.execution import Execution
-from intentnet.engine.history import History
+from intentnet.engine.log import RunLog
 from intentnet.engine.program import Program, Unit
 from intentnet.engine.reuse import call_digest, place_of
 from intentnet.graph.plan import Node
 from intentnet.problems import IntentnetError, suggest
 
 
-def offer_results(history: History, run_id: str, rerun_from: str | None, new: Execution, now: float) -> None:
-    nodes = new.program.root.plan.by_id
+def offer_results(
+    log: RunLog, rerun_from: str | None, new: Execution, credentials: Credentials, now: float
+) -> None:
+    run_id, nodes = log.run_id, new.program.root.plan.by_id
     if rerun_from is not None and rerun_from not in nodes:
         raise IntentnetError(
             "unknown_node", f"there is no node '{rerun_from}'", suggest(rerun_from, nodes, "nodes")
         )
-    row = history.journal.find(run_id)
-    if row.status == "running":
+    if log.status == "running":
         raise IntentnetError("run_busy", f"run {run_id} is still running", "Wait for it, or cancel it.")
     offers: dict[str, Offer] = {}
 
@@ -29,7 +31,9 @@ def offer_results(history: History, run_id: str, rerun_from: str | None, new: Ex
                 offer.result = new.values.adopt(offer.result, old.values, now)
             offers[offer.place] = offer
 
-    old = history.restore(row, harvest).execution
+    old = log.replay(credentials, harvest)
+    if log.status == "interrupted":
+        old.record(events.Recovered(now))
     if doubts := [item for item in old.state.pending.values() if item.cause == "doubt"]:
         hint = f"Say what happened first: intentnet review {run_id}.{doubts[0].number} done|fail"
         raise IntentnetError("call_in_doubt", f"run {run_id} has a call whose outcome is unknown", hint)

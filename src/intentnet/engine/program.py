@@ -92,6 +92,10 @@ class Program:
         needed = {binding.tool.name for node, binding in pairs if not node.fallback}
         return [name for name in self.tool_names if name in needed]
 
+    @property
+    def has_file(self) -> bool:
+        return self.root.part.findings.document.file is not None
+
     @cached_property
     def documents(self) -> list[Document]:
         return list(dict.fromkeys(part.findings.document for part, _ in self.links))

@@ -1,5 +1,6 @@
 """A run's events, retold for someone who is watching it."""
 
+import logging
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
@@ -28,6 +29,16 @@ class Progress(Struct):
 Listener = Callable[[Progress], None]
 
 
+def tell(listener: Listener, progress: Progress) -> Listener | None:
+    """Gives the listener back unless it raised. That must not stop a run, or cast doubt on its calls."""
+    try:
+        listener(progress)
+    except Exception as error:
+        logging.getLogger(__name__).warning("progress is no longer shown: %r", error)
+        return None
+    return listener
+
+
 def updates_of(execution: Execution, batch: list[events.Event]) -> Iterator[Update]:
     for event in batch:
         if isinstance(event, events.Sent):
@@ -36,6 +47,8 @@ def updates_of(execution: Execution, batch: list[events.Event]) -> Iterator[Upda
             status, note = "ok", ""
         elif isinstance(event, events.Failed):
             status, note = "error", f"{event.reason}: {event.error}"
+        elif isinstance(event, events.Lost):
+            status, note = "error", "its worker stopped"
         elif isinstance(event, events.Held):
             status, note = "waiting", ""
         elif isinstance(event, events.Decided):

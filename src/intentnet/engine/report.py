@@ -52,6 +52,13 @@ class RunSummary(Struct):
     pending: int
 
 
+def summary_of(
+    run_id: str, graph: str, status: Any, started: float, stopped: float, pending: int
+) -> RunSummary:
+    seconds = None if status in ("running", "interrupted") else round(stopped - started, 3)
+    return RunSummary(run_id, graph, status, timestamp(started), seconds, pending)
+
+
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 

@@ -11,7 +11,7 @@ from time import monotonic, time
 from typing import Any
 
 from intentnet.engine.execution import Dispatch, Execution
-from intentnet.tools.errors import OutcomeUnknown, ToolError
+from intentnet.engine.failures import failure_from, timed_out
 
 POLL_SECONDS = 0.1
 _LONGEST_TURN = 0.01
@@ -127,16 +127,10 @@ class Runner:
             failure = None
             try:
                 result = await self._caller(dispatch.tool)(dispatch.args)
-            except ToolError as error:
-                failure = "its tool failed", str(error), False
-            except OutcomeUnknown as error:
-                failure = "its call did not return", str(error), True
-            except asyncio.CancelledError:
-                if task and task.cancelling():
+            except (Exception, asyncio.CancelledError) as error:
+                if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
                     raise
-                failure = "its call did not return", "the tool cancelled itself", True
-            except Exception as error:
-                failure = "its call did not return", f"{type(error).__name__}: {error}", True
+                failure = failure_from(error)
             if flying.pop(task, None) is None:  # it timed out or the run stopped, and the tool went on
                 return
             now = time()
@@ -167,8 +161,7 @@ class Runner:
                 if task and deadline <= now:
                     del self._flying[task]
                     task.cancel()
-                    error = f"no answer within {dispatch.node.spec.timeout:g} s"
-                    self._execution.failed(dispatch, "its call timed out", error, True, time())
+                    self._execution.failed(dispatch, *timed_out(dispatch.node.spec.timeout), time())
             self._take_requests()
         except Exception as error:
             self._stopped.set_exception(error)

@@ -18,6 +18,8 @@ from intentnet.engine.program import Program
 from intentnet.engine.state import Call, CallPhase, NodePhase, RunState, Verdict
 from intentnet.graph.plan import StepKind
 
+_EXECUTOR_STOPPED = "its executor stopped during the call"
+
 
 class Scheduler:
     def __init__(self, program: Program, state: RunState):
@@ -146,6 +148,9 @@ class Scheduler:
             self.state.frames[call.child].status = "failed"
         self.calls.fail_attempt(call, event.reason, event.error, event.unknown)
 
+    def _lost(self, event: events.Lost) -> None:
+        self.calls.lose(self.call_of(event), _EXECUTOR_STOPPED)
+
     def _produced(self, event: events.Produced) -> None:
         root = self.state.frames[0]
         if event.error is not None:
@@ -169,7 +174,7 @@ class Scheduler:
 
     def _recovered(self, event: events.Recovered) -> None:
         for call in list(self.in_flight()):
-            self.calls.lose(call, "its executor stopped during the call")
+            self.calls.lose(call, _EXECUTOR_STOPPED)
 
     def _retried(self, event: events.Retried) -> None:
         self.state.status = "open"
@@ -191,6 +196,7 @@ _HANDLERS: dict[type, Callable[[Scheduler, Any], None]] = {
     events.Sent: Scheduler._sent,
     events.Returned: Scheduler._returned,
     events.Failed: Scheduler._failed,
+    events.Lost: Scheduler._lost,
     events.Produced: Scheduler._produced,
     events.Answered: Scheduler._answered,
     events.Recovered: Scheduler._recovered,

@@ -1,22 +1,21 @@
 """One stretch in which this process is a run's executor, from claiming the run to releasing it."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-import msgspec
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from intentnet.engine import events
+from intentnet.engine.answers import take_request
 from intentnet.engine.execution import Execution
-from intentnet.engine.progress import Listener, Progress, updates_of
+from intentnet.engine.progress import Listener, Progress, tell, updates_of
 from intentnet.engine.report import Reporter, Run
 from intentnet.engine.runner import Runner
-from intentnet.journal.store import CANCELLATION, Journal, RunRow
+from intentnet.journal.store import Journal, RunRow
 from intentnet.problems import IntentnetError
 
 # SQLite limits a row to 1 GB, and many large results may arrive together.
@@ -90,20 +89,8 @@ class Tenure:
             self._journal.abandon(row.number)
 
     def take_requests(self) -> bool:
-        execution, taken = self.execution, False
-        for number, answer, result in self._journal.requests(self.row.number) if self._position else ():
-            now = time.time()
-            if number == CANCELLATION and execution.state.status == "open":
-                execution.record(events.Cancelled(now))
-            elif number in execution.state.pending:
-                ref = (
-                    None if result is None else execution.values.put_masked(msgspec.json.decode(result), now)
-                )
-                execution.record(events.Answered(now, number, answer, ref))  # type: ignore[arg-type]
-            else:
-                continue
-            taken = True
-        return taken
+        requests = self._journal.requests(self.row.number) if self._position else ()
+        return sum(take_request(self.execution, *request, time.time()) for request in requests) > 0
 
     def _next_batch(self, *last: events.Event) -> bytes:
         outbox = self.execution.outbox
@@ -124,11 +111,9 @@ class Tenure:
         execution.outbox.clear()
         execution.must_sync = False
         if self.listener:
-            try:
-                self.listener(Progress(self.row.id, self.row.graph, updates, self._snapshot))
-            except Exception as error:  # stopping here would cast doubt on calls that were never sent
-                self.listener = None
-                logging.getLogger(__name__).warning("progress is no longer shown: %r", error)
+            self.listener = tell(
+                self.listener, Progress(self.row.id, self.row.graph, updates, self._snapshot)
+            )
 
     def _snapshot(self) -> Run:
         return Reporter(self.execution, self.row.id, detailed=False).run("running", [])

@@ -1,27 +1,24 @@
-"""Each attempt of a run, in every pass and subgraph, read from its export. It holds no value of the run."""
+"""Each attempt of a run, in every pass and subgraph, read from its log. It holds no value of the run."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from intentnet.bulk import without_collecting
 from intentnet.engine import events
 from intentnet.engine.execution import Execution
+from intentnet.engine.failures import TIMED_OUT
+from intentnet.engine.log import RunLog, events_of
 from intentnet.engine.program import Program, digest_of
-from intentnet.engine.runs import Runs
+from intentnet.engine.runs import Runs, logs_of
 from intentnet.engine.state import Frame
-from intentnet.problems import IntentnetError
 
 MOST_EVENTS = 300_000
 
 Outcome = Literal["ok", "failed", "turned_down", "timed_out", "rejected", "unfinished"]
 FAILURES = ("failed", "turned_down", "timed_out")
-
-_decode_program = lru_cache(maxsize=64)(Program.decode)
 
 
 class Attempt(Struct, eq=False):
@@ -62,28 +59,19 @@ class Timeline(Struct):
     events: int
 
 
-class _Head(Struct):
-    run_id: str
-    graph: str
-    status: str
-    program: Raw
-
-
-def timeline_of(runs: Runs, run_id: str) -> Timeline:
-    first, *lines = runs.export(run_id)
-    head = msgspec.json.decode(first, type=_Head)
-    program = _decode_program(bytes(head.program))
+def timeline_of(log: RunLog) -> Timeline:
+    program = log.program
     with without_collecting():
-        history = events.decode_events(b"[" + b",".join(lines) + b"]")
+        history = list(events_of(log.batches))
         reader = _Reader(history)
         started = Execution.replay(program, history, None, reader.watch).started
     for attempt, frame in reader.entered.items():
         if attempt.outcome == "unfinished" and frame.status != "open":
             attempt.outcome = frame.status
     return Timeline(
-        head.run_id,
-        head.graph,
-        head.status,
+        log.run_id,
+        log.graph,
+        log.status,
         program,
         reader.digest(started.input),
         started.at,
@@ -92,28 +80,18 @@ def timeline_of(runs: Runs, run_id: str) -> Timeline:
         reader.attempts,
         reader.verdicts,
         started.max_parallel,
-        len(lines),
+        len(history),
     )
 
 
-async def recent_timelines(runs: Runs, graph: str | None, limit: int) -> Iterator[Timeline]:
+async def recent_timelines(runs: Runs, graph: str | None, limit: int) -> list[Timeline]:
     """Newest first, until there are `limit` or they hold `MOST_EVENTS`."""
-    summaries = await runs.summaries(None, graph, limit)
-
-    def read() -> Iterator[Timeline]:
-        events_read = 0
-        for summary in summaries:
-            try:
-                timeline = timeline_of(runs, summary.run_id)
-            except IntentnetError as error:
-                if error.problems[0].code == "unknown_run":  # pruned since it was listed
-                    continue
-                raise
-            yield timeline
-            if (events_read := events_read + timeline.events) >= MOST_EVENTS:
-                return
-
-    return read()
+    timelines, events_read = [], 0
+    async for log in logs_of(runs, [each.run_id for each in await runs.summaries(None, graph, limit)]):
+        timelines.append(timeline_of(log))
+        if (events_read := events_read + timelines[-1].events) >= MOST_EVENTS:
+            break
+    return timelines
 
 
 class _Reader:
@@ -181,4 +159,4 @@ class _Reader:
             elif event.result is not None:
                 attempt.outcome = "turned_down"
             else:
-                attempt.outcome = "timed_out" if event.reason == "its call timed out" else "failed"
+                attempt.outcome = "timed_out" if event.reason == TIMED_OUT else "failed"

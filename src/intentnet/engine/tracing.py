@@ -3,12 +3,35 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.json import encode
 
+from intentnet.config import Config
 from intentnet.engine.execution import Execution
 from intentnet.engine.report import span, timestamp
+from intentnet.journal.traces import TraceFiles
+from intentnet.problems import Problem
 
 
-def trace_of(execution: Execution, run_id: str, status: str, now: float) -> dict[str, Any]:
+class Tracer:
+    def __init__(self, config: Config):
+        settings = config.observability
+        self._files = TraceFiles(settings.log_path, config.folder) if settings.enabled else None
+
+    def write(self, execution: Execution, run_id: str, now: float) -> list[Problem]:
+        """For a run that has just ended. Gives a warning instead of raising."""
+        try:
+            if self._files:
+                self._files.append(encode(_trace_of(execution, run_id, now)), now)
+        except OSError as error:
+            return [Problem("trace_not_written", f"the trace was not written: {error}", severity="warning")]
+        return []
+
+    def close(self) -> None:
+        if self._files:
+            self._files.close()
+
+
+def _trace_of(execution: Execution, run_id: str, now: float) -> dict[str, Any]:
     """The run's path, timings and reasons. It holds no value, and so no error text either."""
     root, began = execution.state.frames[0], execution.started.at
     path = []
@@ -21,7 +44,7 @@ def trace_of(execution: Execution, run_id: str, status: str, now: float) -> dict
     return {
         "run_id": run_id,
         "graph": execution.program.root.part.id,
-        "status": status,
+        "status": execution.state.status,
         "reason": root.reason,
         "started": timestamp(began),
         "seconds": round(now - began, 6),

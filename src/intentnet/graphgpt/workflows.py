@@ -120,7 +120,7 @@ class Workflows:
         """A workflow sees every variable, so each is judged like one that a server's settings read."""
         variables = dict(environment)
         workflow = Server("graphgpt", "", [], {}, "", "", {}, 0, variables, [])
-        return find_credentials([*self._config.mcp_servers.values(), workflow], self._config.llm, variables)
+        return find_credentials([*self._config.mcp_servers.values(), workflow], self._config, variables)
 
 
 def _arguments(request: Request) -> list[str]:

@@ -17,7 +17,7 @@ from intentnet.graph.loading import Graph
 from intentnet.graphgpt.provider import WorkflowProvider
 from intentnet.planning.library import Library
 from intentnet.planning.search import Search
-from intentnet.problems import IntentnetError, Problem
+from intentnet.problems import IntentnetError, Problem, missing_extra
 from intentnet.tools.catalogue import Catalogue
 from intentnet.tools.llm import LlmProvider, Model
 from intentnet.tools.openai_model import configured_model
@@ -31,7 +31,10 @@ class Workspace:
 
     is_in_dsh = False
 
-    def __init__(self, config: Config, tools: Iterable[Callable[..., Any]] = ()):
+    def __init__(
+        self, config: Config, tools: Iterable[Callable[..., Any]] = (), traced_folder: Path | None = None
+    ):
+        """`traced_folder` is where runs leave their traces, if that is not the config's folder."""
         self.config = config
         self.catalogue = Catalogue(config, tools)
         self._llm = LlmProvider(configured_model(config))
@@ -39,8 +42,8 @@ class Workspace:
         self.graphgpt = WorkflowProvider(config, self.vet_workflow_root, self.catalogue.forget)
         self.catalogue.add_provider(self.graphgpt)
         self.library = Library(config.sources)
-        self.binder = Binder(self.catalogue, config.credentials, self._stored_graphs)
-        self.runs: Runs = LocalRuns(config, self.catalogue)
+        self.runs = _runs_of(replace(config, folder=traced_folder or config.folder), self.catalogue)
+        self.binder = Binder(self.catalogue, self.runs, config.credentials, self._stored_graphs)
         self._kept: set[asyncio.Task[Any]] = set()
 
     def _stored_graphs(self) -> dict[str, Callable[[], Graph]]:
@@ -100,6 +103,16 @@ class Workspace:
             await self.catalogue.close()
         finally:
             self.runs.close()
+
+
+def _runs_of(config: Config, catalogue: Catalogue) -> Runs:
+    if config.executor.temporal is None:
+        return LocalRuns(config, catalogue)
+    try:
+        from intentnet.temporal.runs import TemporalRuns
+    except ImportError:
+        raise missing_extra("`executor.temporal`", "temporal") from None
+    return TemporalRuns(config, config.executor.temporal, catalogue)
 
 
 class Caller(Struct, frozen=True):

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import msgspec
-
 from intentnet import csp
 from intentnet.csp.state import Mode, State
 from intentnet.documents import read_document, read_text
@@ -61,9 +59,8 @@ def _names(names: Names) -> list[str] | None:
 
 async def state_of_run(context: Context, run_id: str) -> State:
     runs = context.workspace.runs
-    program = msgspec.json.decode(next(runs.export(run_id)))["program"]
-    _, document = program["documents"][program["units"][0]["document"]]
-    return csp.run_to_csp(await runs.show(run_id), document["intent"])
+    intent = (await runs.log(run_id)).program.root.part.findings.document.data["intent"]
+    return csp.run_to_csp(await runs.show(run_id), intent)
 
 
 async def own_capabilities(context: Context) -> list[str]:

@@ -191,9 +191,10 @@ async def _routines(context: Context, shelf: Shelf, most: int | None) -> list[Su
     from intentnet.learning.store import encode_masked
 
     config = context.workspace.config
+    improvised = await journal_traces(context.workspace.runs, most or _MOST_RUNS)
 
     def gather() -> list[Trace]:
-        ran = (encode_masked(each, config.credentials) for each in journal_traces(config, most or _MOST_RUNS))
+        ran = (encode_masked(each, config.credentials) for each in improvised)
         collected = _store(context).traces(most, with_failed=False)
         return collected + [msgspec.json.decode(each, type=Trace) for each in ran]
 

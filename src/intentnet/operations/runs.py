@@ -202,14 +202,14 @@ async def export_run(
     if format == "jsonl":
         if endpoint is not None:
             raise IntentnetError("bad_usage", "only spans can be sent to an endpoint", "Add --format otlp.")
-        return [line.decode() for line in context.workspace.runs.export(run_id)]
+        return [line.decode() for line in (await context.workspace.runs.log(run_id)).lines()]
     from intentnet.engine.timeline import timeline_of
 
     try:
         from intentnet.operations.spans import as_json, send, spans_of
     except ImportError:
         raise missing_extra("exporting spans", "otel") from None
-    spans = spans_of(timeline_of(context.workspace.runs, run_id))
+    spans = spans_of(timeline_of(await context.workspace.runs.log(run_id)))
     if endpoint is None:
         return [as_json(spans)]
     await asyncio.to_thread(send, spans, endpoint)

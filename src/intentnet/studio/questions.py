@@ -1,6 +1,5 @@
 """What waits for a person, with all that an answer will do."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -32,7 +31,7 @@ def titled_value(title: str, value: Any) -> None:
 class Question:
     """An item's id stands for one call with fixed arguments, so what is shown is what is answered."""
 
-    def __init__(self, run: Run, item: dict[str, Any], program: Callable[[], Program]):
+    def __init__(self, run: Run, item: dict[str, Any], program: Program):
         self._id = item["id"]
         self._result: ui.textarea | None = None
         with ui.column().classes("panel question") as self.card:
@@ -47,7 +46,7 @@ class Question:
             elif "tool" in item:
                 _call(item, program)
             else:
-                _gate(item, program())
+                _gate(item, program)
             with ui.row().classes("items-center gap-2"):
                 self._buttons = [self._button(answer) for answer in item["answers"]]
                 self._note = ui.label().classes("muted")
@@ -81,12 +80,12 @@ class Question:
                 button.enable()
 
 
-def _call(item: dict[str, Any], program: Callable[[], Program]) -> None:
+def _call(item: dict[str, Any], program: Program) -> None:
     titled_value(f"Approving calls {printable(item['tool'])} with", item["args"])
     if "allows" in item:
         titled_value("It also lets this run call these without asking again", "\n".join(item["allows"]))
         titled_value("The run's input", item["input"])
-        for document in program().documents:
+        for document in program.documents:
             titled_value("The graph that it follows", document.data)
 
 

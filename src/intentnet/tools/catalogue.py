@@ -70,6 +70,15 @@ class Catalogue:
     def unalias(self, name: str) -> str:
         return self._aliases.get(self._canonical(name), name)
 
+    def target_of(self, name: str) -> str:
+        return self._canonical(self.unalias(name))
+
+    async def is_the_hosts(self, name: str) -> bool:
+        if not self._host:
+            return False
+        target, hosted = self.target_of(name), await self._host.tools(refresh=False)
+        return bool(self._host.caller(target)) or any(spelling.bare(tool.name) == target for tool in hosted)
+
     async def resolve(self, names: Collection[str], *, live: bool) -> dict[str, Found]:
         """With `live`, the servers that `names` need are running afterwards. Without, cached lists do."""
         known = {} if self._host else self._resolved[live]
@@ -89,7 +98,7 @@ class Catalogue:
         """The call has no timeout of its own: cancel the task that awaits it."""
         if resolved_name in self._callers and not self._host:
             return self._callers[resolved_name]
-        if denial := self._denial(resolved_name):
+        if denial := self.denial(resolved_name):
             return _refusing(denial.message)
         for provider in self._providers:
             if call := provider.caller(resolved_name):
@@ -105,17 +114,17 @@ class Catalogue:
             tools: dict[str, ToolInfo] = {}
             for tool in (tool for each in (*lists, self._catalogs.tools.values()) for tool in each):
                 tools.setdefault(tool.name, tool)
-            return [await self._complete(tool) for name, tool in tools.items() if not self._denial(name)]
+            return [await self._complete(tool) for name, tool in tools.items() if not self.denial(name)]
 
     async def close(self) -> None:
         await asyncio.gather(*(provider.close() for provider in self._providers))
 
     async def _resolve(self, name: str, live: bool) -> Found:
-        target = self._canonical(self.unalias(name))
+        target = self.target_of(name)
         # A bare name is not the resolved one yet. Any other is judged before its server starts.
-        found = (":" in target and self._denial(target)) or await self._find(target, live)
+        found = (":" in target and self.denial(target)) or await self._find(target, live)
         if isinstance(found, ToolInfo):
-            return self._denial(found.name) or await self._complete(found)
+            return self.denial(found.name) or await self._complete(found)
         if self.unalias(name) != name:
             found = replace(found, message=f"{found.message} ('{name}' is an alias of '{target}')")
         if self._config.withheld and found.code == "unknown_tool":
@@ -205,7 +214,7 @@ class Catalogue:
         return tool
 
     async def _meaning_of(self, name: str) -> Meaning | None:
-        targets = {key: self._canonical(self.unalias(to)) for key, to in self._config.cdp.bindings.items()}
+        targets = {key: self.target_of(to) for key, to in self._config.cdp.bindings.items()}
         bound = []
         for capability, target in targets.items():
             if target == name:
@@ -233,7 +242,7 @@ class Catalogue:
     def _canonical(self, name: str) -> str:
         return spelling.canonical(name, self._config.mcp_servers)
 
-    def _denial(self, name: str) -> Unusable | None:
+    def denial(self, name: str) -> Unusable | None:
         if not spelling.matches(name, self._config.policy.deny):
             return None
         return Unusable("denied_tool", f"policy.deny forbids '{name}'")

@@ -1,16 +1,11 @@
 """The lines of a log file, plain or in zstd frames, in constant memory."""
 
-import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
+from intentnet.compression import zstd
 from intentnet.problems import IntentnetError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 LONGEST_LINE = 64 * 2**20
 _CHUNK = 2**18

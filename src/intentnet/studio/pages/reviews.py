@@ -3,7 +3,6 @@
 from nicegui import ui
 
 from intentnet.engine.report import RunSummary
-from intentnet.engine.timeline import timeline_of
 from intentnet.network import Network
 from intentnet.studio.frame import empty, frame
 from intentnet.studio.live import keep_fresh
@@ -61,12 +60,13 @@ class _Inbox:
         self._items[run.run_id] = summary, list(items)
         for name in (set(names) - items.keys()) & self._open.keys():
             self._open.pop(name).close("No longer open")
+        if items.keys() <= self._open.keys():
+            return
+        program = (await self._network.workspace.runs.log(run.run_id)).program
         with self._cards:
             for name, item in items.items():
                 if name not in self._open and len(self._open) < self._limit:
-                    self._open[name] = Question(
-                        run, item, lambda: timeline_of(self._network.workspace.runs, run.run_id).program
-                    )
+                    self._open[name] = Question(run, item, program)
 
     async def _show_more(self) -> None:
         self._limit += _PAGE

@@ -101,7 +101,7 @@ class _RunPage:
     async def refresh(self) -> bool:
         run = await self._network.show_run(self._id)
         if not self._is_laid_out or run != self._run:
-            self._run, self._timeline = run, timeline_of(self._network.workspace.runs, self._id)
+            self._run, self._timeline = run, timeline_of(await self._network.workspace.runs.log(self._id))
             self._draw()
         return run.status not in _FINAL or bool(run.pending)
 
@@ -186,7 +186,7 @@ class _RunPage:
         with self._inbox:
             for name, item in items.items():
                 if name not in self._questions:
-                    self._questions[name] = Question(self._run, item, lambda: self._timeline.program)
+                    self._questions[name] = Question(self._run, item, self._timeline.program)
 
     def _choose(self, name: str | None) -> None:
         self._chosen, run = name, self._run
