@@ -19,6 +19,8 @@ from intentnet.planning.stored import Matcher
 
 VARIABLE = "INTENTNET_BENCH_REWORDINGS"
 
+LAST_STEP = re.compile(r",? and (?:then )?([a-z]+ (?:the|an?|any|it|them) [^.,'\"]+)(?=\.?\s*$)")
+
 
 def rows(file):
     return [json.loads(line) for line in file.read_text("utf-8-sig").splitlines() if line.strip()]
@@ -45,6 +47,18 @@ def as_stored(row):
 
 def tools(graph):
     return sorted(node["tool"] for node in graph["nodes"])
+
+
+def near_misses(history):
+    """Stored requests that end in "and <verb> the ...", without that step, and others with it added."""
+    ending = [(row, step) for row in history if (step := LAST_STEP.search(row["request"]))]
+    shorter = [{"request": row["request"][: step.start()], "of": row["id"]} for row, step in ending]
+    longer = []
+    for row, step in ending:
+        if other := next((each for each in history if not set(tools(each)) & set(tools(row))), None):
+            longer.append({"request": f"{other['request']} Then {step[1]}.", "of": other["id"]})
+            history = [each for each in history if each is not other]
+    return shorter, longer
 
 
 def report():
@@ -84,5 +98,8 @@ def report():
     lines.append(["New requests", len(new), "", *unwanted(new, got)])
     got = [found(row, graphs[row["id"]]) for row in history]
     lines.append(["Stored requests, each without its graph", len(history), "", *unwanted(history, got)])
+    for name, changed in zip(("cut", "added"), near_misses(history), strict=True):
+        wrong = sum(found(row) is graphs[row["of"]] for row in changed)
+        lines.append([f"Stored requests with a step {name}", len(changed), f"{wrong}, wrongly", "", ""])
     title = f"Rewordings of {len(graphs)} stored graphs, at {each:.1f} ms of CPU a request"
     table(title, ["Requests", "Number", "Got their own graph", "Got another", "Of those, same tools"], lines)

@@ -207,3 +207,87 @@ def test_a_tool_named_for_a_doer_does_its_verb(name, verb):
 )
 def test_a_noun_made_of_a_verb_means_the_same(noun, verb):
     assert terms(noun) == terms(verb)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("check the", "sabotage"),
+        ("translate the", "mangle"),
+        ("check", "fix"),
+        ("originals", "originals and change the glossary"),
+        ("originals", "originals and format them"),
+        ("originals", "originals, and I want the glossary shredded"),
+    ],
+)
+def test_a_dropped_adjective_excuses_no_other_verb_or_step(old, new):
+    text = MINUTES.intent.replace("quarterly ", "")
+    assert match(text, [MINUTES, *CROWD]) == ("minutes", {})
+    assert match(text.replace(old, new), [MINUTES, *CROWD]) is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "step", "tools"),
+    [
+        (
+            "find the biography of the artist Drake online",
+            "find related artists",
+            "get_artist related_artists",
+        ),
+        (
+            "calculate the driving distance between Oslo and Bergen by road",
+            "convert the distance into kilometers",
+            "calculate_distance convert_distance",
+        ),
+        (
+            "download the scanned contract, extract the text and translate the text into French",
+            "create an image from the text",
+            "download extract_text translate text_to_image",
+        ),
+    ],
+)
+def test_a_step_is_missing_or_extra_though_its_words_stand_elsewhere(asked, step, tools):
+    *first, last = tools.split()
+    whole, part = stored("whole", f"{asked} and {step}", *first, last), stored("part", asked, *first)
+    assert match(f"please {asked}, then {step}", [whole, *CROWD]) == ("whole", {})
+    assert match(f"please {asked}", [whole, *CROWD]) is None
+    assert match(f"please {asked}, then {step}", [part, *CROWD]) is None
+
+
+POSTER = stored(
+    "poster",
+    "I want to create a poster. I have a printed flyer, flyer.png. Please extract the text of the flyer, "
+    "translate the text into French and find a relevant photo. After finding the photo, crop the photo.",
+    *["extract_text", "translate", "photo_search", "crop"],
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pull out the text of my flyer flyer.png, translate it to French, look for a photo and crop it.",
+        "Hi, I need the text of the flyer flyer.png extracted and translated into French. "
+        "Then find a suitable photo and crop that.",
+    ],
+)
+def test_a_long_phrasing_is_found_without_its_aim_and_its_asides(text):
+    assert match(text, [POSTER, *CROWD]) == ("poster", {})
+
+
+def test_a_vague_word_decides_in_a_short_phrasing():
+    assert match("delete the jobs", [stored("purge", "delete the completed jobs")]) is None
+
+
+def test_a_verb_that_the_library_uses_for_a_tool_may_stand_for_its_name():
+    text = "download the weekly podcast, {} the background noise and transcribe the interview"
+    teachers = [stored(f"t{n}", f"remove noise {n}", "noise_reduction") for n in range(12)]
+    for ours, theirs in (("remove", "reduce"), ("reduce", "remove")):
+        graph = stored("podcast", text.format(theirs), "download", "noise_reduction", "transcribe")
+        assert match(text.format(ours), [graph, *CROWD]) is None
+        assert match(text.format(ours), [graph, *CROWD, *teachers]) == ("podcast", {})
+
+
+@pytest.mark.parametrize(("verb", "matches"), [("校验", True), ("破坏", False)])
+def test_an_unknown_verb_in_a_long_chinese_request_is_another_verb(verb, matches):
+    text = "下载季度董事会纪要，把附录翻译成法语，{}术语表的拼写，然后归档签字的原件"
+    assert bool(match(text.format(verb), [stored("纪要", text.format("检查")), *CROWD])) is matches

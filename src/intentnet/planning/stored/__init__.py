@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from intentnet.planning.library import Shelf, StoredGraph
 from intentnet.planning.phrasings import match_exactly
-from intentnet.planning.stored.objections import doubts, has_unknown_verb, objections
+from intentnet.planning.stored.objections import Comparison
 from intentnet.planning.stored.profiles import Profile, Wording, leaves
 from intentnet.planning.stored.slots import LONGEST_NAME, fill
 from intentnet.planning.stored.usage import Usage
@@ -20,8 +20,8 @@ _MARGIN = 0.03
 _LEAST_LIKENESS = 0.55
 _LEAST_LIKENESS_WITH_NEW_WORDS = 0.66
 # What lets one doubt pass: the weight of what both say, and its share of what either says.
-_STRONG_EVIDENCE = 15
-_STRONG_LIKENESS = 0.75
+_STRONG_EVIDENCE = 10
+_STRONG_LIKENESS = 0.7
 _WEIGHTS = {"action": 1.5, "loose": 0.6, "word": 1.0}
 
 
@@ -100,37 +100,35 @@ def match_same_words(text: str, shelf: Shelf) -> Resemblance | None:
 
 def _compare(whole: Wording, phrasing: Wording, profile: Profile, usage: Usage) -> Resemblance | None:
     input, request = fill(whole, phrasing, profile)
-    explained = _share(request, profile.vocabulary, phrasing.of_kind("value") | profile.fixed_values)
-    repeated = _share(phrasing, request.terms, request.of_kind("value"))
+    comparison = Comparison(request, phrasing, profile, usage)
+    request, phrasing = comparison.request, comparison.phrasing
+    explained = _share(request, comparison.known)
+    repeated = _share(phrasing, request.terms | request.of_kind("value"))
     if min(explained, repeated) < _LEAST_REPEATED:
         return None
-    objection = next(objections(request, phrasing, profile, usage), None)
-    objection = objection or _doubt(request, phrasing, profile, usage, explained)
+    objection = next(comparison.objections(), None) or _doubt(comparison, usage, explained)
     return Resemblance(profile.stored, phrasing.text, input, (explained + repeated) / 2, objection)
 
 
-def _doubt(
-    request: Wording, phrasing: Wording, profile: Profile, usage: Usage, explained: float
-) -> str | None:
+def _doubt(comparison: Comparison, usage: Usage, explained: float) -> str | None:
     """What still speaks against a match, once the rare words and the values that both have are weighed."""
-    ours, theirs = (each.terms | each.of_kind("value") for each in (request, phrasing))
+    ours, theirs = (each.terms | each.of_kind("value") for each in (comparison.request, comparison.phrasing))
     evidence = usage.weight(ours & theirs)
-    known = usage.weight(ours & (theirs | profile.vocabulary | profile.fixed_values))
+    known = usage.weight(ours & comparison.known)
     likeness = (known / (usage.weight(ours) or 1) + evidence / (usage.weight(theirs) or 1)) / 2
-    if open_doubts := doubts(request, phrasing, profile):
-        is_strong = evidence >= _STRONG_EVIDENCE and likeness >= _STRONG_LIKENESS
-        if not is_strong or len(open_doubts) > 1 or has_unknown_verb(request, profile):
-            return open_doubts[0].objection
+    doubts, is_strong = comparison.doubts(), evidence >= _STRONG_EVIDENCE and likeness >= _STRONG_LIKENESS
+    if len(doubts) > (1 if is_strong else 0):
+        return doubts[0]
     if explained < _LEAST_EXPLAINED:
         return "too much of the request is new"
     least = _LEAST_LIKENESS if explained == 1 else _LEAST_LIKENESS_WITH_NEW_WORDS
     return "they share little but common words" if likeness < least else None
 
 
-def _share(wording: Wording, terms: set[str], values: set[str]) -> float:
+def _share(wording: Wording, terms: set[str]) -> float:
     """How much of the wording's weight is among these."""
     weights = [(_WEIGHTS[kind], term in terms) for term, kind in wording.kinds.items()]
-    weights += [(1, value in values) for value in wording.of_kind("value")]
+    weights += [(1, value in terms) for value in wording.of_kind("value")]
     return sum(weight for weight, is_there in weights if is_there) / (
         sum(weight for weight, _ in weights) or 1
     )

@@ -1,13 +1,13 @@
 """Words that mean the same in English and Chinese requests. A line is one meaning, named by its first word.
 
 A word that is not here still matches itself and its inflections. Derived forms, such as
-"translator" and "simplification", are found by rule and do not belong here.
+"translator" and "simplification", are found by rule and do not belong here. An underscore is a space.
 """
 
 # What a request asks to be done. One that the graph does not do rules the graph out.
 ACTIONS = """
-delete remove erase drop purge wipe destroy discard prune 删除 删掉 删 移除 清除 清空 去掉
-send mail email forward notify 发送 发邮件 邮件 发给 寄 寄给 转发 通知
+delete remove erase drop purge wipe destroy discard prune eliminate 删除 删掉 删 移除 清除 清空 去掉
+send sent mail email forward notify 发送 发邮件 邮件 发给 寄 寄给 转发 通知
 publish post tweet share 发布 发表 分享
 deploy ship 部署 上线
 upload 上传
@@ -39,9 +39,9 @@ approve accept 批准 同意
 reject deny decline 拒绝 驳回
 cancel abort 取消
 book reserve 预订 预定 预约
-buy purchase 购买 买入 买
-sell 出售 卖出 卖
-pay 支付 付款
+buy bought purchase 购买 买入 买
+sell sold 出售 卖出 卖
+pay paid 支付 付款
 refund 退款
 transfer 转账
 subscribe 订阅
@@ -56,10 +56,10 @@ print 打印
 HARMLESS_ACTIONS = """
 download 下载
 translate 翻译
-summarize summarise summary digest recap condense sum overview 总结 汇总 概括 摘要 概述
-rewrite paraphrase rephrase reword 改写 重写
+summarize summarise summary digest recap condense sum overview synopsis 总结 汇总 概括 摘要 概述
+rewrite rewritten paraphrase rephrase reword restate 改写 重写
 simplify 简化
-expand extend 扩写 扩展
+expand extend expansion elaborate lengthen 扩写 扩展
 compare comparison diff 比较 对比
 count tally 统计 计数
 sort rank 排序
@@ -69,31 +69,41 @@ split divide 拆分 分割
 # Verbs that a long request may use or leave out while asking for the same. In a short one they decide.
 LOOSE_ACTIONS = """
 get find search fetch retrieve obtain look lookup show display list see view tell give locate read grab \
+got receive found seek discover identify detect gather collect acquire access supply know learn understand \
+pull_up \
 获取 查询 查找 查看 搜索 查 找 找出 显示 列出 看看 看 告诉 读取 查查
-create make generate produce build write draft compose prepare 创建 生成 制作 新建 写 撰写 编写 \
-建立 写出
-change modify alter adjust edit update 修改 更改 调整 更新 编辑
-add apply attach insert incorporate include append 添加 加上 加入 插入
+create make generate produce build write draft compose prepare made built written construct craft develop \
+formulate devise compile assemble come_up_with put_together set_up \
+创建 生成 制作 新建 写 撰写 编写 建立 写出
+change modify alter adjust edit update revise tweak adapt amend 修改 更改 调整 更新 编辑
+add apply attach insert incorporate include append embed integrate 添加 加上 加入 插入
 convert turn transform 转换 转成 转为
 transcribe transcript 转录 转写
-increase raise 增加 提高 调高
+increase raise boost accelerate 增加 提高 调高
 decrease lower 降低 调低
-combine merge join concatenate 合并 拼接
-extract 提取 抽取
+combine merge join concatenate blend fuse unite mix consolidate 合并 拼接
+extract pull_out pick_out capture isolate derive 提取 抽取
 check verify validate inspect test 检查 验证 校验
-analyze analyse analysis examine assess evaluate investigate determine 分析 评估 研究
-calculate compute 计算 算
-fix correct repair 修复 纠正 修正
-reduce minimize 减少
+analyze analyse analysis examine assess evaluate investigate determine gauge study 分析 评估 研究
+predict forecast estimate 预测 估算
+calculate compute work_out figure_out 计算 算
+fix correct repair rectify 修复 纠正 修正
+improve enhance refine polish 改进 改善
+reduce minimize minimise lessen diminish 减少
 clean 清理
-synchronize sync synchronise 同步
+synchronize sync synchronise align 同步
+suggest recommend propose 推荐 建议
+explain describe description explanation clarify 解释 描述
 run execute 运行 执行 跑
 draw plot chart 绘制 画 画出 图表
 """
 
+# The loosest of those. What they ask for depends on their object.
+EVERYDAY = {"get", "create", "add", "change", "convert", "extract"}
+
 SYNONYMS = """
 image picture photo photograph pic 图片 照片 图像
-video movie 视频
+video movie clip footage 视频
 audio sound recording 音频 录音
 url link website webpage 链接 网址 网站 网页
 document doc 文档
@@ -109,11 +119,18 @@ report 报告 报表
 weather 天气
 price cost 价格
 error failure 错误 报错
-topic subject 主题 话题
-similar 相似 类似
-speed 速度
+topic subject theme 主题 话题
+online internet web 网上
+instruction guideline guidance 指示
+characteristic attribute property trait 特征
+unique distinct distinctive
+similar resemble alike comparable 相似 类似
+speed sped 速度
 big large 大
-important importance 重要 关键
+short brief concise 简短
+long lengthy
+information info detail 信息 详情
+important importance main significant significance essential crucial 重要 关键
 """
 
 # These turn a request's meaning, so that a request and a phrasing must agree on them.
@@ -133,18 +150,36 @@ and then also plus afterwards afterward finally lastly but
 然后 并 并且 再 接着 之后 以及 最后 同时 顺便 和
 """
 OBJECTS = "a an the it them this that these those my our your its their all every each any some"
+# After these, a verb tells how things are, or is a noun. It gives no order.
+NOT_BEFORE_VERBS = "have has had i've am i'm is are was were it's of for in on at with about from into"
 SOURCES = "from 从"
 TARGETS = "to into onto 到 至 给 向 成"
+
+# These decide in a short phrasing: "delete the completed jobs". In a long one they come and go.
+VAGUE = """
+specific specified particular certain mention aforementioned said respective corresponding accompanying
+associated relevant pertinent appropriate suitable available existing present result final same new contain
+version form piece content complete finished ready require involve purpose way manner addition current through
+within along alongside across simultaneously later work great potential necessary desired various several
+entire whole separate single output outcome process feature consist comprise depict illustrate represent
+representation original overall than during bit lot type kind format part aspect element idea proper
+"""
 
 FILLER = """
 a an the this that these those it its them they their i i'd i'm i've i'll me my we our us you your he she
 his her is are am was were be been being have has had do does did done can could would will should may
 might must shall please kindly thanks thank hey just now help need want like wish let let's it's there
-there's here go ahead try of for in on at by with as about via per or so if when while once which what
+there's here here's go ahead try of for in on at by with as about via per or so if when while once which what
 what's who whose where how some any up out over after before next first following given provided provide
 using use used based named called titled file files tasks very really more one both each other another
 such well able possible additionally furthermore moreover subsequently related regarding according assist
-ensure sure take perform task together that's end 的 了 请 把 将 吧 吗 呢 啊 呀 我 我们 你 您 帮 帮我
+ensure sure follow take perform task together that's end
+we'd we're you'd you're whether firstly secondly thirdly initially thereafter followed meanwhile accordingly
+accordance respectively specifically basically simply actually assistance helping appreciate appreciated
+grateful interested hoping trying wondering needs needed wanted wants going taken taking performing conduct
+carry utilize utilizing utilise employ employing uses took however therefore quite already proceed
+concerning pertaining relating upon
+的 了 请 把 将 吧 吗 呢 啊 呀 我 我们 你 您 帮 帮我
 帮忙 麻烦 一下 一个 一份 个 份 下 这 这个 那个 这些 在 对 为 是 有 想 要 我想 我要 需要 可以 能 能否 进行
 关于 里 中 里面 一些 它 谢谢 什么 怎么样 如何 给我 用 使用 跟 请问 现在 most
 """

@@ -1,12 +1,49 @@
 """What a stored graph says and does, as terms."""
 
 import mimetypes
+import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from intentnet.planning.library import StoredGraph
+from intentnet.planning.stored import lexicon
 from intentnet.planning.stored.wording import MEANINGFUL, Token, name_terms, plain, terms, tokens
+
+_DESCRIBES = re.compile(r"(?i)\b(?:(?:an?|I have an?(?: \w+){1,2}) \w+ed|(?:that|which) \w+s)$")
+_OBJECTS = set(lexicon.OBJECTS.split())
+_NOT_BEFORE_VERBS = _OBJECTS.union(lexicon.NOT_BEFORE_VERBS.split()) - {"that", "this"}
+
+
+class Clause(NamedTuple):
+    words: list[Token]
+    """The meaningful ones, with its values and slots."""
+    verb: Token | None
+    """What it asks to be done, if it is an order."""
+
+    @property
+    def terms(self) -> set[str]:
+        return {word.term for word in self.words}
+
+
+def _clause(text: str, found: list[Token]) -> Clause:
+    words = [token for token in found if token.kind in (*MEANINGFUL, "value", "slot")]
+    is_order = bool(words) and _gives_order(text, found, found.index(words[0]))
+    return Clause(words, words[0] if is_order else None)
+
+
+def _gives_order(text: str, found: list[Token], at: int) -> bool:
+    """Whether a clause's first word is a verb that asks for something."""
+    head, before = found[at], ["", "", *(token.term for token in found[:at])][-2:]
+    word, after = text[head.start : head.end], (found[at + 1 :] or [Token(0, 0, "stop", "")])[0]
+    if head.kind not in MEANINGFUL or _NOT_BEFORE_VERBS.intersection(before) or before[1] in ("i", "we"):
+        return False
+    if before[1] in ("after", "before") and word.endswith("ing"):  # it recalls a step
+        return False
+    if word.endswith(("tion", "sis", "ary")) or (word.endswith("ed") and after.kind in MEANINGFUL):
+        return False  # "summary", "sorted lists"
+    return head.kind != "word" or after.term in _OBJECTS or after.kind in ("value", "slot")
 
 
 class Wording:
@@ -21,8 +58,38 @@ class Wording:
     @cached_property
     def implied(self) -> set[str]:
         """Naming `a.png` says "image"."""
-        types = (mimetypes.guess_type(value)[0] for value in self.of_kind("value") if " " not in value)
-        return {each.partition("/")[0] for each in types if each}
+        names = [value for value in self.of_kind("value") if " " not in value]
+        types = (mimetypes.guess_type(name)[0] for name in names)
+        implied = {each.partition("/")[0] for each in types if each}
+        implied |= {"url" for name in names if "://" in name}
+        return implied | {"text" for value in self.of_kind("value") if value.count(" ") > 2}
+
+    @cached_property
+    def actions(self) -> set[str]:
+        """Without those that only describe: "a printed form", "a song that starts slowly"."""
+        return {
+            token.term
+            for token in self.tokens
+            if token.kind == "action" and not _DESCRIBES.search(self.text[: token.end][-80:])
+        }
+
+    @cached_property
+    def gist(self) -> "Wording":
+        """Without its vague words, unless they give an order: "format it"."""
+        vague, verbs = terms(lexicon.VAGUE), {clause.verb for clause in self.clauses}
+        found = [
+            each._replace(kind="filler")
+            if each.kind == "word" and each.term in vague and each not in verbs
+            else each
+            for each in self.tokens
+        ]
+        return Wording(self.text, found)
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        parts = groupby(self.tokens, lambda token: token.kind in ("joiner", "stop"))
+        clauses = (_clause(self.text, list(part)) for _, part in parts)
+        return [clause for clause in clauses if clause.words]
 
     def of_kind(self, *kinds: str) -> set[str]:
         return {token.term for token in self.tokens if token.kind in kinds}
@@ -54,6 +121,12 @@ class Profile:
         return {tool: name_terms(tool.rpartition(":")[2]) for tool in tools}
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Its tools' names tell its steps: each is called once, and most are words of a phrasing."""
+        named = sum(bool(name & self.said) for name in self.steps.values())
+        return len(self.steps) == len(self._nodes) and 2 * named > len(self.steps)
+
+    @cached_property
     def literals(self) -> list[str]:
         """The arguments that no input can change."""
         return [plain(each) for node in self._nodes for each in leaves(node.get("args"))]
@@ -71,7 +144,7 @@ class Profile:
     def vocabulary(self) -> set[str]:
         texts = [self.stored.id, self.stored.description, *self.inputs]
         texts += (literal for literal in self.literals if "${" not in literal)
-        return self.deeds.union(*map(terms, texts))
+        return self.deeds.union(*map(terms, texts), *(phrasing.implied for phrasing in self.phrasings))
 
     @cached_property
     def fixed_values(self) -> set[str]:

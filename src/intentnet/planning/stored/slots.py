@@ -62,7 +62,7 @@ def fill(request: Wording, phrasing: Wording, profile: Profile) -> tuple[dict[st
         filled[name] = value
         rest |= dict.fromkeys(covered)
         rest[span.first] = request.tokens[span.first]._replace(kind="slot", term=name)
-    return filled, Wording(request.text, [token for token in rest.values() if token])
+    return filled, Wording(request.text, [token for token in rest.values() if token]) if filled else request
 
 
 def _spans(request: Wording, phrasing: Wording, profile: Profile) -> Iterator[Span]:

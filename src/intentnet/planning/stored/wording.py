@@ -14,8 +14,10 @@ Kind = Literal[
 ]
 MEANINGFUL = ("action", "loose", "word")
 _CHINESE = "\u3400-\u9fff"
+_PHRASES = "|".join(re.findall(r"\w+_\w+", lexicon.LOOSE_ACTIONS)).replace("_", " ")
 _PIECE = re.compile(
-    rf"(?P<idiom>(?i:\b(?:start|begin) (?:by|with)\b))"
+    rf"(?P<idiom>(?i:\b(?:start|begin) (?:by|with|off)\b|^(?:hi|hello)(?=[,!])|(?<=\. )last(?=,)))"
+    rf"|(?i:\b(?:{_PHRASES})\b)"
     rf"|\{{(?P<slot>\w+)\}}|(?P<chinese>[{_CHINESE}]+)|[^\W_{_CHINESE}]+(?:['’][a-z]{{1,2}}\b)?"
     r"|(?P<stop>[,.;:!?，。；：！？\n])"
 )
@@ -99,7 +101,7 @@ def _chinese_words(text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=65536)
 def _meaning(word: str) -> tuple[Kind, str]:
-    word, known = word.casefold().replace("’", "'"), _lexicon()
+    word, known = word.casefold().replace("’", "'").replace(" ", "_"), _lexicon()
     stem = _stem(word.removesuffix("'s"))
     verbs = (word.removesuffix(ending) + own for ending, own in _DERIVED if word.endswith(ending))
     return next((known[form] for form in (word, f"{stem}-", *verbs) if form in known), ("word", stem))
