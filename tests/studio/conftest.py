@@ -21,7 +21,7 @@ expect.set_options(timeout=30_000)
 @dataclass
 class Studio:
     folder: Path
-    """The workspace, with the analyze-and-report example."""
+    """The workspace, as `furnish` left it."""
     environment: dict
     address: str = ""
     """As it was printed, with the token."""
@@ -41,11 +41,16 @@ class Studio:
 
 
 @pytest.fixture(scope="module")
-def studio(tmp_path_factory):
+def furnish():
+    return lambda studio: studio.cli("init", "--example", "analyze-and-report")
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory, furnish):
     home, errors = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("log") / "stderr"
     studio = Studio(tmp_path_factory.mktemp("studio"), os.environ | {"INTENTNET_HOME": str(home)})
     studio.environment.pop("PYTEST_CURRENT_TEST")  # NiceGUI acts differently where it sees this
-    studio.cli("init", "--example", "analyze-and-report")
+    furnish(studio)
     argv = [*_INTENTNET, "studio", "--no-open"]
     with (
         errors.open("w") as log,

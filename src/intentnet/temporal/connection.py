@@ -13,7 +13,7 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, TLSConfig
 from temporalio.converter import DataConverter
-from temporalio.service import PayloadLimitsConfig, RPCError, RPCStatusCode
+from temporalio.service import GrpcCompression, PayloadLimitsConfig, RPCError, RPCStatusCode
 
 from intentnet.config.settings import Temporal, Tls
 from intentnet.credentials import Credentials
@@ -93,6 +93,7 @@ class Connection:
                 tls=tls,
                 data_converter=DATA_CONVERTER,
                 connect_timeout=timedelta(seconds=10),
+                grpc_compression=GrpcCompression.NONE,  # whatever is large is compressed already
                 payload_limits=PayloadLimitsConfig(PAYLOAD_ROOM, PAYLOAD_ROOM),
             )
         except (RuntimeError, ValueError) as error:
