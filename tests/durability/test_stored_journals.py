@@ -36,4 +36,6 @@ async def test_a_journal_of_each_format_opens_whole_and_its_runs_go_on(version, 
             assert holds(shown, journals.essentials(run["shown"])), run_id
             assert await world.finish(run_id) == run["end"]
     if version == FORMAT_VERSION:
-        assert kinds == {"run", *(event.__name__.lower() for event in get_args(Event))}
+        assert kinds == {"run", *(event.__name__.lower() for event in get_args(Event))} - {
+            "lost"
+        }  # on Temporal only
