@@ -319,3 +319,12 @@ def test_the_schema_and_the_loader_refuse_the_same_shapes(case):
     assert not jsonschema_rs.is_valid(PUBLISHED_SCHEMA, MALFORMED[case])
     with pytest.raises(IntentnetError):
         load_graph(MALFORMED[case])
+
+
+@pytest.mark.parametrize(("excess", "codes"), [(0, []), (1, ["too_many_edges"])])
+async def test_edges_that_are_costly_to_order_are_limited(excess, codes):
+    names = [f"n{number}" for number in range(1000 + excess)]
+    loops = [edge(name, name, "loop < 1") for name in names]
+    elses = [edge("n0", "n1", "input.x"), *(edge("n0", name, "else") for name in names[2 : 102 + excess])]
+    for edges in (loops, elses):
+        assert [each.code for each in await problems_of(graph(*map(node, names), edges=edges))] == codes

@@ -1,5 +1,6 @@
 """From a graph's keys to a plan: every name resolved, every expression parsed, every problem reported."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 
 from msgspec import UNSET
@@ -52,10 +53,27 @@ class _Compiler:
         self._link_fallbacks()
         if spec.output is not UNSET:
             plan.output = self._template(spec.output, ("output",), None, {"input"})
-        if order_steps(plan, self._findings):
+        if self._edges_are_few_enough() and order_steps(plan, self._findings):
             self._check_loop_names()
             advise(plan, self._findings)
         return plan
+
+    def _edges_are_few_enough(self) -> bool:
+        """Each of these costs a look at many others."""
+        conditional = [edge for edge in self._plan.edges.values() if edge.condition]
+        backward = [edge for edge in conditional if edge.target and edge.target.index <= edge.source.index]
+        if len(backward) > limits.BACKWARD_EDGES:
+            message = f"at most {limits.BACKWARD_EDGES:,} edges with a `when` may point back"
+            hint = "List the nodes in the order they run, or move loops into subgraphs."
+            self._findings.error(("edges", backward[-1].index), "too_many_edges", message, hint)
+            return False
+        for node, count in Counter(edge.source for edge in conditional if edge.rivals).most_common(1):
+            if count > limits.ELSE_EDGES:
+                message = f"at most {limits.ELSE_EDGES} edges with `else` may leave one node"
+                hint = "Lead one `else` to a `value` node, and have the others depend on that."
+                self._findings.error(("nodes", node.index), "too_many_edges", message, hint)
+                return False
+        return True
 
     def _check_input_schema(self) -> None:
         schema = self._plan.spec.input
