@@ -1,10 +1,12 @@
 """The rule planner on a small catalogue of its own."""
 
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -17,8 +19,12 @@ from intentnet.graph.tool_info import Semantics, ToolInfo
 from intentnet.planning.plans import Example
 from intentnet.planning.retrieval import part
 from intentnet.planning.rule import RulePlanner
-from intentnet.planning.rule.judging import Correction, judge, likeliest_set
+from intentnet.planning.rule.judging import Correction, Learned, chance, judge, likeliest_set
+from intentnet.planning.rule.sets import chances_in_sets
+from intentnet.planning.rule.structure import shape
+from intentnet.planning.rule.wording import Wording
 
+FORMAT_1 = Path(__file__).parent / "format-1"
 TEXT = {"type": "string"}
 
 
@@ -267,6 +273,67 @@ def test_training_counts_new_examples_and_leaves_unused_tools_within_reach(plan,
     untrained = plan("Wrap up")
     assert nodes(untrained).keys() == nodes(trained).keys()
     assert untrained.confidence != trained.confidence
+
+
+def test_what_was_stored_in_the_first_format_still_opens(plan, planner, tmp_path):
+    """Never write `format-1` anew: users have such files."""
+    folder = Path(shutil.copytree(FORMAT_1, tmp_path / "planner"))
+    request = "Do the closing and email it to bo@example.org"
+    trained = plan(request)
+    assert nodes(trained)["send_email"]["args"]["body"] == "${nodes.qx7.report.text}"
+    stored = planner.nearest(request, 1)[0]
+    assert stored.input == {"to": "ann@example.org"}
+    planner.remember(stored)
+    assert len(list((folder / "examples-v1").iterdir())) == 21
+
+    learned = msgspec.json.decode((folder / "weights-v1.json").read_bytes(), type=Learned)
+    table = np.ones((1, len(learned.company.signs) + 1))
+    totals = [trees.total(table)[0] for trees in (learned.company.boosted, learned.company.forest)]
+    assert totals == pytest.approx([0.041, 0.500], abs=1e-3)
+    (folder / "weights-v1.json").unlink()
+    assert plan(request).confidence != trained.confidence
+
+
+def test_weights_without_those_of_sets_still_apply():
+    stored = json.loads((FORMAT_1 / "weights-v1.json").read_bytes())
+    del stored["tool_sets"], stored["link_sets"]
+    assert msgspec.convert(stored, Learned).company.forest
+
+
+def test_training_learns_the_size_of_plans(planner, tmp_path):
+    names = ["paint_wall", "water_plants", "feed_cat", "lock_door", "wash_car", "mow_lawn"]
+    tools = [tool(name, name.replace("_", " ")) for name in names]
+    asked = [example(f"{a} and {b}".replace("_", " "), a, b) for a, b in permutations(names, 2)]
+    planner.learn([*asked, *(example(f"chores {a[0]}{b[0]}", a, b) for a, b in pairwise(names))], tools)
+    weights = json.loads((tmp_path / "planner" / "weights-v1.json").read_bytes())["tool_sets"]
+    assert weights["two"] > 0 > weights["one"]
+
+
+def test_a_set_that_is_out_of_shape_lowers_the_chances_of_its_doubtful_members():
+    odds = np.array([9.0] * 11 + [0.4, 0.2])
+    both = chances_in_sets(odds, lambda members: {"both": members[:, -1] * members[:, -2]}, {"both": -20})
+    shares = np.exp([0, 0.4, 0.2])
+    assert both == pytest.approx([*chance(odds[:11]), *shares[1:] / shares.sum()], abs=1e-3)
+
+
+def test_the_shape_of_a_graph_is_read_from_its_links():
+    a, b = np.array([(0, 1), (1, 2), (0, 2), (2, 0)]).T
+    line, fork, triangle, circle, lone = np.array(
+        [[1, 1, 0, 0], [1, 0, 1, 0], [1, 1, 1, 0], [1, 1, 0, 1], [1, 0, 0, 0]]
+    )
+    signs = shape(a, b, b, np.array([line, fork, triangle, circle, lone], float))
+    assert signs["circle"].tolist() == [0, 0, 0, 1, 0]
+    assert signs["in_one_line"].tolist() == [1, 0, 1, 0, 0]
+    assert signs["contested"].tolist() == [0, 0, 1, 0, 0]
+    assert signs["parts"] == pytest.approx([1, 1, 1, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("request_", "kinds"),
+    [("Crop a.png", {"imag"}), ("Crop https://x.org/a.png", {"url"}), ("Say 'my image is here'", {"text"})],
+)
+def test_a_value_is_at_hand_as_what_it_is_and_not_as_what_it_mentions(request_, kinds):
+    assert Wording(request_).at_hand & {"imag", "url", "text"} == kinds
 
 
 def test_trees_as_plain_numbers_learn_what_no_weights_can():

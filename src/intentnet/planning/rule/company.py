@@ -83,3 +83,29 @@ def _company(matching: Matching, memory: Memory, tools: list[int], odds: Floats)
         "looks_up": (sure * looks_up).max(axis=1),
         "kin": (sure * kin).max(axis=1),
     }
+
+
+def shape(matching: Matching, memory: Memory, tools: list[int], members: Floats) -> Signs:
+    """Of these sets of the tools."""
+    used = members.any(axis=0)
+    tools, members = [tools[at] for at in np.flatnonzero(used)], members[:, used]
+    size, others = members.sum(axis=1), 1 - np.eye(len(tools))
+    flow, evidence = Flow(matching.toolset, matching.wording, tools), matching.evidence(tools)
+    together = np.array([[memory.together.get((a, b), 0) for b in tools] for a in tools])
+    feeds = flow.gives @ flow.needs.T + [[memory.links.get((a, b), 0) for b in tools] for a in tools]
+    words = evidence + memory.cues(matching.wording, tools)
+    directions = words / np.maximum(np.linalg.norm(words, axis=1, keepdims=True), 1e-9)
+    stands_in = (directions @ directions.T) ** 2 / (1 + together) * others
+    needed, made = members @ flow.needs, members @ (flow.gives * (flow.needs == 0))
+    return {
+        "size": size,
+        "size_squared": size**2 / 10,
+        "one": size <= 1,
+        "two": size == 2,
+        "stand_ins": (members @ stands_in * members).sum(axis=1) / 2,
+        "explained": (members[:, :, None] * evidence).max(axis=1).sum(axis=1),
+        "loners": (members * (members @ ((feeds + feeds.T) * others) == 0)).sum(axis=1),
+        "values_unused": (needed == 0) @ flow.at_hand,
+        "made_again": np.maximum(made - 1, 0).sum(axis=1),
+        "lacking": np.maximum(needed - members @ flow.gives - flow.at_hand, 0).sum(axis=1),
+    }

@@ -1,6 +1,7 @@
 """A plan, start to end: choose tools, place them in the request, link them and fill in values."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -11,9 +12,10 @@ from intentnet.planning.plans import Example, Plan
 from intentnet.planning.retrieval import Floats, best
 from intentnet.planning.rule import choosing, company, linking, structure
 from intentnet.planning.rule.confidence import appraise
-from intentnet.planning.rule.judging import Learned, chance, judge, likeliest_set
+from intentnet.planning.rule.judging import Learned, judge, likeliest_set
 from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Lesson, Memory, read_lesson
+from intentnet.planning.rule.sets import chances_in_sets
 from intentnet.planning.rule.steps import find_values, locate, with_repeats
 from intentnet.planning.rule.store import write_whole
 from intentnet.planning.rule.toolset import Toolset
@@ -88,7 +90,8 @@ class Composer:
             return Plan(None, {}, [], 0.0, "rule", notes=[f"Rules plan at most {choosing.MOST_STEPS} calls."])
         pairs = linking.Linking(matching, self._memory, steps)
         signs = pairs.second_look(judge(pairs.signs, linking.WEIGHTS, self._learned.links))
-        decisions = pairs.connect(chance(judge(signs, structure.WEIGHTS, self._learned.structure)))
+        odds = judge(signs, structure.WEIGHTS, self._learned.structure)
+        decisions = pairs.connect(chances_in_sets(odds, pairs.shape, self._learned.link_sets))
         decisions += [each if at in chosen else 1 - each for at, each in enumerate(chances)]
         if any(step.wires or step.original for step in steps):  # otherwise the values stand
             find_values(matching, steps, self._taught_filler())
@@ -110,4 +113,5 @@ class Composer:
         if found.tools:
             found = company.second_look(matching, self._memory, found, odds)
             odds = judge(found.signs, company.WEIGHTS, self._learned.company)
-        return matching, found, chance(odds)
+        shape = partial(company.shape, matching, self._memory, found.tools)
+        return matching, found, chances_in_sets(odds, shape, self._learned.tool_sets)

@@ -21,8 +21,7 @@ class Flow:
             for kind in toolset.needs(tool):
                 self.needs[row, column[kind]] += 1
             self.gives[row, [column[kind] for kind in toolset.gives(tool) & column.keys()]] = 1
-        in_values = {token.term for token in wording.tokens if token.weight < 1}
-        self.at_hand = np.array([not kind.isdisjoint(in_values) for kind in kinds], float)
+        self.at_hand = np.array([not kind.isdisjoint(wording.at_hand) for kind in kinds], float)
         """The request holds such a value, as a file's name shows."""
         self._said = np.array([not kind.isdisjoint(wording.bag) for kind in kinds], float)
 

@@ -13,7 +13,7 @@ Signs = dict[str, Any]
 """An array for each sign, with an entry for each thing that is judged."""
 HOPELESS = -6
 """Log odds below which trees are neither trained nor asked."""
-_VOTES = (1, 2, 2)
+_VOTES = (1, 2, 4)
 
 
 def chance(odds: Any) -> Floats:
@@ -66,10 +66,12 @@ class Correction(Struct):
         odds = prior + weigh(signs, self.weights)
         if not self.boosted or not self.forest:
             return odds
-        table = np.column_stack([*(signs[key] for key in self.signs), odds]).astype(np.float32)
-        votes = chance(odds), chance(odds + self.boosted.total(table)), self.forest.total(table)
+        asked = odds > HOPELESS
+        table = np.column_stack([*(signs[key] for key in self.signs), odds])[asked].astype(np.float32)
+        votes = chance(odds[asked]), chance(odds[asked] + self.boosted.total(table)), self.forest.total(table)
         mean = np.average(votes, axis=0, weights=_VOTES).clip(1e-9, 1 - 1e-9)
-        return np.where(odds > HOPELESS, np.log(mean / (1 - mean)), odds)
+        odds[asked] = np.log(mean / (1 - mean))
+        return odds
 
 
 def judge(signs: Signs, weights: Mapping[str, float], correction: Correction | None) -> Floats:
@@ -85,6 +87,8 @@ class Learned(Struct):
     company: Correction | None = None
     links: Correction | None = None
     structure: Correction | None = None
+    tool_sets: dict[str, float] = {}
+    link_sets: dict[str, float] = {}
 
 
 def likeliest_set(chances: Floats, least: float) -> list[int]:

@@ -13,7 +13,7 @@ from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Memory
 from intentnet.planning.rule.ports import Port, meaning, name_fit, type_fit
 from intentnet.planning.rule.steps import Step, Wire
-from intentnet.planning.rule.structure import among_links, placing
+from intentnet.planning.rule.structure import among_links, placing, shape
 from intentnet.planning.rule.toolset import may_change_things, purpose
 
 WEIGHTS = {
@@ -31,7 +31,7 @@ WEIGHTS = {
     "required_by": 2.0,
     "habit": 4.0,
 }
-_LINKED_ABOVE = 0.33
+_LINKED_ABOVE = 0.3
 _CROWDED_IN_ABOVE = 0.6
 """For a source whose place another has taken."""
 
@@ -51,7 +51,8 @@ class Linking:
         if rows:
             tools = [step.tool for step in steps]
             a, b = np.array([[*map(steps.index, pair)] for pair in self.pairs]).T
-            self._ends = a, b
+            inputs = [(to, wires[0].wanted.key if wires else None) for (_, to), wires in self._wires.items()]
+            self._ends, self._inputs = (a, b), np.array([*map(inputs.index, inputs)])
             self.signs |= self._against_rivals() | Flow(self._toolset, self._wording, tools).of_pairs(a, b)
             self.signs |= placing(
                 self._wording, matching.evidence(tools), memory.cues(self._wording, tools), a, b
@@ -60,8 +61,12 @@ class Linking:
     def second_look(self, odds: Floats) -> Signs:
         if not self.pairs:
             return {}
-        inputs = [(b, wires[0].wanted.key if wires else None) for (_, b), wires in self._wires.items()]
-        return self.signs | among_links(odds, *self._ends, np.array([*map(inputs.index, inputs)]))
+        return self.signs | among_links(odds, *self._ends, self._inputs)
+
+    def shape(self, members: Floats) -> Signs:
+        has_one_place = (self.signs["can_feed"] > 0) & (self.signs["slots"] < 2)
+        inputs = np.where(has_one_place, self._inputs, np.arange(len(self.pairs)) + len(self.pairs))
+        return shape(*self._ends, inputs, members)
 
     def connect(self, chances: Floats) -> list[float]:
         """Link the likely pairs, the likeliest first. Gives the probability of each decision."""

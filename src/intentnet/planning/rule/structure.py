@@ -68,3 +68,27 @@ def among_links(odds: Floats, a: Ints, b: Ints, inputs: Ints) -> Signs:
         "only_tie": own / (np.minimum(degree[a], degree[b]) + 0.05),
         "bridge": own * (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b]),
     }
+
+
+def shape(a: Ints, b: Ints, inputs: Ints, members: Floats) -> Signs:
+    """Of the graphs that these sets of links make."""
+    size = a.max() + 1
+    links = np.zeros((len(members), size, size))
+    links[:, a, b] = members
+    leads_to, joined = links, links + links.transpose(0, 2, 1) + np.eye(size)
+    for _ in range(int(size - 1).bit_length()):
+        leads_to, joined = np.minimum(leads_to + leads_to @ leads_to, 1), np.minimum(joined @ joined, 1)
+    parts, count = (1 / joined.sum(axis=1)).sum(axis=1), members.sum(axis=1)
+    return {
+        "circle": leads_to.trace(axis1=1, axis2=2) > 0,
+        "links": count,
+        "parts": parts,
+        "in_one_part": parts < 1.5,
+        "spare_links": count - size + parts,
+        "contested": np.maximum(members @ (inputs[:, None] == np.unique(inputs)) - 1, 0).sum(axis=1),
+        "shortcuts": (links * (links @ leads_to > 0)).sum(axis=(1, 2)),
+        "forks": (links.sum(axis=2) > 1).sum(axis=1),
+        "joins": (links.sum(axis=1) > 1).sum(axis=1),
+        "loners": (joined.sum(axis=1) == 1).sum(axis=1),
+        "in_one_line": leads_to.sum(axis=(1, 2)) == size * (size - 1) / 2,
+    }

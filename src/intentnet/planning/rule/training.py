@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from intentnet.planning.rule import choosing, company, linking, structure
 from intentnet.planning.rule.judging import HOPELESS, Correction, Learned, Signs, Trees, chance, judge, weigh
 from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Lesson, Memory
+from intentnet.planning.rule.sets import Shape, likely_sets
 from intentnet.planning.rule.steps import find_values, locate
 from intentnet.planning.rule.toolset import Toolset
 from intentnet.planning.values import Filler
@@ -22,8 +24,9 @@ FEWEST_LESSONS = 20
 _MOST_TRIALS = 1000
 _FOLDS = 10
 _PULL_TO_HAND_SET = 15.0
+_PULL_TO_NO_SHAPE = 3.0
 _FEWEST_FOR_TREES = 40
-_FOREST = 60
+_FOREST = 150
 _RATE = 0.04
 Rows = list[tuple[Signs, list[bool]]]
 
@@ -44,17 +47,20 @@ def train(lessons: Sequence[Lesson], toolset: Toolset) -> Learned:
             pairs = linking.Linking(matching, memory, steps)
             linked.append((pairs, [(a.tool, b.tool) in lesson.links for a, b in pairs.pairs]))
     tools = fit([_row(found, lesson) for lesson, _, _, found in tried], choosing.WEIGHTS, with_trees=False)
-    in_company = [
-        _row(
-            company.second_look(matching, memory, found, judge(found.signs, choosing.WEIGHTS, tools)), lesson
-        )
-        for lesson, matching, memory, found in tried
-    ]
+    in_company, tool_shapes = [], []
+    for lesson, matching, memory, found in tried:
+        kept = company.second_look(matching, memory, found, judge(found.signs, choosing.WEIGHTS, tools))
+        in_company.append(_row(kept, lesson))
+        tool_shapes.append(partial(company.shape, matching, memory, kept.tools))
     links = fit([(pairs.signs, truth) for pairs, truth in linked], linking.WEIGHTS, with_trees=False)
     among_links = [
         (each.second_look(judge(each.signs, linking.WEIGHTS, links)), truth) for each, truth in linked
     ]
-    return Learned(tools, fit(in_company, company.WEIGHTS), links, fit(among_links, structure.WEIGHTS))
+    learned = Learned(tools, fit(in_company, company.WEIGHTS), links, fit(among_links, structure.WEIGHTS))
+    learned.tool_sets = _fit_sets(in_company, tool_shapes, company.WEIGHTS, learned.company)
+    link_shapes = [each.shape for each, _ in linked]
+    learned.link_sets = _fit_sets(among_links, link_shapes, structure.WEIGHTS, learned.structure)
+    return learned
 
 
 def _row(found: choosing.Candidates, lesson: Lesson) -> tuple[Signs, list[bool]]:
@@ -119,7 +125,7 @@ def fit(rows: Rows, weights: Mapping[str, float], *, with_trees: bool = True) ->
             random_state=0,
         ).fit(table, truth)
         forest = ExtraTreesClassifier(
-            _FOREST, max_depth=12, min_samples_leaf=3, max_features=0.3, random_state=0
+            _FOREST, max_depth=14, max_leaf_nodes=200, min_samples_leaf=2, max_features=0.3, random_state=0
         ).fit(table, truth)
         correction.boosted = _plain([each.tree_ for (each,) in boosted.estimators_], _RATE)
         correction.forest = _plain([each.tree_ for each in forest.estimators_], 1 / _FOREST)
@@ -143,14 +149,41 @@ def _linear(table: Floats, prior: Floats, truth: Any) -> list[float]:
     return [*slopes.tolist(), float(found[-1] - slopes @ middle)]
 
 
+def _fit_sets(
+    rows: Rows, shapes: Sequence[Shape], hand_set: Mapping[str, float], correction: Correction | None
+) -> dict[str, float]:
+    """Conditional logistic regression: which of each example's likely sets is its own."""
+    linear = correction and Correction(correction.signs, correction.weights)  # trees know these rows by heart
+    marked = []
+    for (signs, truth), shape in zip(rows, shapes, strict=True):
+        sets = likely_sets(judge(signs, hand_set, linear), shape)
+        if (is_own := (sets.members == truth).all(axis=1)).any():
+            marked.append((sets, is_own))
+    if len(marked) < FEWEST_LESSONS:
+        return {}
+    table = np.vstack([np.column_stack(list(sets.signs.values())) for sets, _ in marked])
+    prior = np.concatenate([sets.odds for sets, _ in marked])
+    own = np.concatenate([is_own for _, is_own in marked])
+    example = np.repeat(np.arange(len(marked)), [len(is_own) for _, is_own in marked])
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, pull = prior + table @ weights, _PULL_TO_NO_SHAPE * weights
+        totals = np.logaddexp.reduceat(odds, example.searchsorted(np.arange(len(marked))))
+        slope = (np.exp(odds - totals[example]) - own) @ table + pull
+        return totals.sum() - odds[own].sum() + pull @ weights / 2, slope
+
+    found = minimize(loss, np.zeros(table.shape[1]), jac=True, method="L-BFGS-B").x
+    return dict(zip(marked[0][0].signs, found.tolist(), strict=True))
+
+
 def _plain(fitted: Sequence[Any], scale: float) -> Trees:
     trees = Trees([], [], [], [], [], [], max(int(tree.max_depth) for tree in fitted))
     for tree in fitted:
         root, own, is_leaf = len(trees.signs), np.arange(tree.node_count), tree.children_left < 0
         trees.roots.append(root)
         trees.signs += np.maximum(tree.feature, 0).tolist()
-        trees.thresholds += tree.threshold.tolist()
+        trees.thresholds += tree.threshold.round(5).tolist()
         trees.lows += (root + np.where(is_leaf, own, tree.children_left)).tolist()
         trees.highs += (root + np.where(is_leaf, own, tree.children_right)).tolist()
-        trees.values += (scale * tree.value[:, 0, -1]).tolist()
+        trees.values += (scale * tree.value[:, 0, -1] * is_leaf).round(6).tolist()
     return trees

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 from mimetypes import MimeTypes
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ _NEGATION = re.compile(
     r"|不要(?!忘)|不用|不必|无需|不需要|请勿|(?:^|(?<=[，。；,\s但先请也万]))别(?![忘的人])",
     re.I,
 )
+_ADDRESS = re.compile(r"https?://|www\.")
+_QUOTES = "'\"`“”‘’「」"
 _PARTICIPLE = re.compile(r"[A-Za-z]+ed\b")
 _MEDIA = MimeTypes().types_map[True]
 _IN_LITERAL = 0.4
@@ -86,7 +89,7 @@ class Wording:
             if is_chinese(word[0]) and len(word[0]) > 1:
                 found += [Token(c, word.start() + n, weight * _LONE_CHARACTER) for n, c in enumerate(word[0])]
         for start, end in self._literals:  # a file's name says what kind of thing it holds
-            if kind := _MEDIA.get("." + self.text[start:end].strip("'\"`").rpartition(".")[2].lower()):
+            if kind := _MEDIA.get("." + self.text[start:end].strip(_QUOTES).rpartition(".")[2].lower()):
                 found += [Token(term, start, _IN_LITERAL) for term in terms(kind.partition("/")[0])]
         return sorted((token for token in found if token.term not in FILLER), key=lambda token: token.at)
 
@@ -98,6 +101,18 @@ class Wording:
                 parts.append((start, end))
                 start = end
         return parts
+
+    @cached_property
+    def at_hand(self) -> set[str]:
+        """Terms for the kinds of value that it holds. The address of a picture is not yet a picture."""
+        kinds = set()
+        for span in self._literals:
+            value = self.text[slice(*span)].strip(_QUOTES)
+            if _ADDRESS.match(value):
+                kinds |= {"url", "uri"}
+            else:
+                kinds.update(["text"] if " " in value else self.terms[self.tokens_in(span)])
+        return kinds
 
     def negated_step(self, span: Span) -> "Wording":
         """What one of `negated` says not to do."""
