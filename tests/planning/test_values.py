@@ -138,6 +138,32 @@ def test_numbers_are_read_however_they_are_written(written, number):
             ),
             {"query": "人工智能", "limit": 10, "abstract": False},
         ),
+        (
+            "read the prices in data/a.csv",
+            takes(table=TEXT | {"default": "data/b.csv"}, price_column=TEXT, price_unit=TEXT),
+            {"table": "data/a.csv"},
+        ),
+        (
+            "read prices from a.csv with price column Close",
+            takes(csv=TEXT, price_column=TEXT),
+            {"csv": "a.csv", "price_column": "Close"},
+        ),
+        ("post the alert https://x.org/a", takes(alert=TEXT, url=TEXT), {"url": "https://x.org/a"}),
+        (
+            "每周提醒一次，优先级高，不要英文",
+            takes(
+                every={"enum": ["Daily", "Weekly"]},
+                priority=about({"enum": ["low", "high"]}, "任务的优先级"),
+                language={"enum": ["English", "French"]},
+            ),
+            {"every": "Weekly", "priority": "high"},
+        ),
+        (
+            "标题是登录页面无法打开，技能包括Python和SQL，工作地点待定",
+            takes("title skills", title=about(TEXT, "标题"), skills=about({"type": "array"}, "所需技能")),
+            {"title": "登录页面无法打开", "skills": ["Python", "SQL"]},
+        ),
+        ("查询销售部门的支出", takes("unit", unit=about(TEXT, "部门名称")), {"unit": "销售"}),
     ],
 )
 def test_arguments_come_from_the_wording(text, schema, args):
@@ -164,6 +190,8 @@ def test_tomorrow_becomes_a_date_where_a_format_is_asked_for():
         ("due 2024-03-03 \ud800", takes("due", due=about(TEXT, "dd-dd-dd") | {"pattern": "^x"})),
         ("use [NaN]", takes("rows", rows={"type": "array", "items": takes(price=NUMBER)})),
         ("due March 3", takes("due", due=DAY)),
+        ("read the prices in a.csv", takes(price_column=TEXT)),
+        ("分析高端市场", takes("risk", risk=about({"enum": ["low", "high"]}, "风险等级"))),
         ("resize to width 30", takes("size", size=takes("width height", width=WHOLE, height=WHOLE))),
         ("any mode", takes("mode", mode={"enum": ["fast", "safe"], "default": "safe"})),
     ],

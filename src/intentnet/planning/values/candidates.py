@@ -31,6 +31,7 @@ _PERIOD = re.compile(
     r"|(?:过去|最近|未来).{1,3}?[天周月年]|[上下本这]个?(?:周[一二三四五六日末]?|月)|[今去明]年",
     re.I | re.A,
 )
+_SUBJECT = re.compile(r"(?<=关于|有关)[\u4e00-\u9fff]{2,12}?(?=(?:方面)?的)")
 _RELATIVE = re.compile("|".join(rf"\b{word}\b" if word.isascii() else word for word in RELATIVE), re.I | re.A)
 
 
@@ -131,6 +132,9 @@ def _patterns(text: Text) -> Iterator[Candidate]:
     yield from _matches(text, _PERIOD, "period")
     yield from _matches(text, _RANGE, "range")
     yield from _matches(text, _SLASHED, "id")
+    for each in _matches(text, _SUBJECT, "chinese"):
+        each.traits = ("subject",)
+        yield each
     for pattern, trait in ((PLACE, "a place"), (LANGUAGE, "a language"), (CURRENCY, "a currency")):
         for each in _matches(text, pattern, "name"):
             each.traits = (trait,)
@@ -183,7 +187,11 @@ def _phrases(text: Text) -> Iterator[Candidate]:
                 continue
             traits = ("cut left",) * cut_left + ("cut right",) * cut_right
             traits += ("opens sentence",) * (kind == "phrase" and text.kind(first - 1) == "stop")
-            if kind == "chinese" and not cut_left and PERSON.fullmatch(text.between(first, last)):
+            if (
+                kind == "chinese"
+                and not (cut_left and cut_right)
+                and PERSON.fullmatch(text.between(first, last))
+            ):
                 traits += ("a person",)
             if kind == "phrase" and any(_capital(text, i) for i in range(first, last)):
                 traits += ("mixed",)
@@ -229,7 +237,9 @@ def _lists(text: Text, singles: list[Candidate]) -> Iterator[Candidate]:
             following = (starting.get((end + gap, family(head))) for gap in (1, 2, 3))
             item = next(filter(None, following), None)
             joiner = text.text[text.tokens[end - 1].end : text.tokens[item.first].start] if item else ""
-            if not item or not _LIST_JOINER.fullmatch(joiner) or (joiner == "，" and is_chinese(head.text)):
+            if not item or not _LIST_JOINER.fullmatch(joiner):
+                break
+            if joiner == "，" and (is_chinese(head.text) or is_chinese(item.text)):
                 break
             items.append(item)
             if "and" in joiner:

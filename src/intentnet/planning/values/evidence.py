@@ -9,9 +9,9 @@ from msgspec import json
 from intentnet.planning.values.candidates import Candidate, candidates
 from intentnet.planning.values.fitting import NUMERIC, named_values, value_for
 from intentnet.planning.values.numbers import UNITS
-from intentnet.planning.values.slots import Slot, read_slots
+from intentnet.planning.values.slots import FORMS, Slot, read_slots
 from intentnet.planning.values.weights import FIT, UNLIKELY
-from intentnet.planning.values.words import Text, terms, vocabulary
+from intentnet.planning.values.words import Text, is_chinese, terms, vocabulary
 from intentnet.schemas import Schema
 
 _LOOSE = ("phrase", "chinese", "clause")
@@ -157,6 +157,13 @@ def _options(
             f"{key}:>{each.after}": 1,
         }
         features |= dict.fromkeys(each.traits, 1)
+        if kind == "chinese":  # In 淘宝平台 and 员工张三, only the slot's own words mark the value's edge.
+            features["ends at name"] = "cut right" in each.traits and text.pair(each.last) in slot.name
+            features["starts at name"] = "cut left" in each.traits and text.pair(each.first - 2) in slot.name
+        elif kind == "clause" and features["labelled"] and is_chinese(each.before):
+            features["rest of clause"] = 1
+        elif kind in FORMS and kind != sort and any(other.sort == kind for other in call.slots):
+            features["form of another"] = 1
         if slot.role:
             features[f"{slot.role}<{each.before}"] = 1
         if slot.many and not each.items and "listed" in each.traits:

@@ -9,6 +9,7 @@ from typing import Any
 
 from intentnet.planning.values.candidates import Candidate, in_context
 from intentnet.planning.values.dates import RELATIVE, read_date, read_time
+from intentnet.planning.values.lexicon import GLOSSES
 from intentnet.planning.values.numbers import convert, plain
 from intentnet.planning.values.slots import Slot
 from intentnet.planning.values.words import ENDING, Text, is_chinese, stem, terms, vocabulary
@@ -99,6 +100,7 @@ def named_values(slot: Slot, text: Text) -> Iterator[Candidate]:
     for member in slot.members:
         if isinstance(member, str) and not member.isdigit():
             found += _occurrences(text, member, member, "member") or _hints(slot, text, member)
+            found += _translated(slot, text, member)
         gloss = rf"(?<![a-z0-9]){re.escape(str(member))}['\"]? ?(?:[(（:：=]|表示|代表|- ) ?(\w{{1,20}})"
         if not slot.description.isascii() and (meaning := re.search(gloss, slot.description, re.I)):
             found += _occurrences(text, meaning[1], member, "member")
@@ -138,6 +140,18 @@ def _occurrences(text: Text, phrase: str, value: Any, kind: str) -> list[Candida
             traits += ("one word",) * (text.kind(first) == "function" or len(written) == 1)
             found.append(Candidate(first, last, kind, written, value, quoted=inside, traits=traits))
     return found
+
+
+def _translated(slot: Slot, text: Text, member: str) -> list[Candidate]:
+    """A lone character is part of many words, so it counts only just after the slot's name."""
+    words = [word for word in GLOSSES.get(re.sub(r"[\W_]", "", member.lower()), ()) if word in text.text]
+    follows_name = [text.near(term)[0] for term in slot.name if words and term in text.places]
+    return [
+        each
+        for word in words
+        for each in _occurrences(text, word, member, "member")
+        if len(word) > 1 or any(near.get(each.first, 0) > 0.6 for near in follows_name)
+    ]
 
 
 def _hints(slot: Slot, text: Text, member: str) -> list[Candidate]:

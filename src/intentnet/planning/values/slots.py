@@ -10,12 +10,15 @@ from typing import Any
 from msgspec import json
 
 from intentnet.planning.values.dates import layout
+from intentnet.planning.values.literals import mentions
 from intentnet.planning.values.numbers import UNIT_ASKED
 from intentnet.planning.values.words import terms, vocabulary
 from intentnet.schemas import BadSchema, Schema
 
 _MAX_DEPTH = 4
 _MAX_SLOTS = 200
+FORMS = ("path", "url", "email")
+"""Sorts whose values are known by their form."""
 _LIMITS = vocabulary("minimum maximum exclusiveMinimum exclusiveMaximum pattern minLength maxLength")
 _SORTS = {
     "email": "email mail 邮箱",
@@ -24,7 +27,8 @@ _SORTS = {
     "date": "date day deadline birthday since until dob 日期",
     "time": "time timestamp datetime 时间",
     "period": "duration period interval range timeframe term 时长 周期",
-    "path": "path file filename filepath folder image video audio photo document 路径 文件",
+    "path": "path file filename filepath folder image video audio photo document csv pdf 路径 文件",
+    "column": "column sheet 列名",
     "id": "id code key token number sku isbn symbol password "
     "version hash account 编号 标识 别码 代码 密钥 号码",
     "place": "city location country region destination origin address "
@@ -197,6 +201,8 @@ def _slot(
         sort = kind
     else:
         sort = next((_SORT_OF[term] for term in clues if term in _SORT_OF), "other")
+        if sort == "other":
+            sort = next(filter(None, map(_form, _examples(schema, ""))), sort)
         if sort in ("id", "place", "name"):
             sort = next((s for term in own if (s := _SORT_OF.get(term)) in ("email", "phone", "path")), sort)
         if sort == "name":
@@ -228,6 +234,11 @@ def _slot(
         or bool(re.search(r"decimal|fraction|小数|\b0(?:\.0)? ?(?:-|to|and|到) ?1\b", description)),
         accepts=checker.accepts if checker else None,
     )
+
+
+def _form(example: str) -> str:
+    whole = (each for each in mentions(example) if (each.start, each.end) == (0, len(example)))
+    return next((each.kind for each in whole if each.kind in FORMS), "")
 
 
 def _examples(schema: dict[str, Any], description: str) -> list[str]:

@@ -32,7 +32,7 @@ CHINESE_FUNCTION_WORDS = vocabulary(
     特别是 主要 查 分析 评估 计算 统计 生成 创建 制定 推荐 预测 检查 添加 删除 更新 修改 设置 安排 预订
     播放 发送 打开 关注 返回 计划 打算 准备 考虑 看看 一家 一款 一种 一封 一条 一次 我家 喜欢 特别 尤其
     比如 例如 大约 已经 应该 麻烦 比较 平时 大概 当前 当时 方面 左右 非常 有 找 发 订 能 要 但 再 就 还 很
-    让 向"""
+    让 向 感兴趣 今年"""
 )
 NEGATIONS = vocabulary("not no don't dont never without except excluding exclude disable skip 不 别 无 非 勿")
 _HAN = "\u4e00-\u9fff"
@@ -112,7 +112,7 @@ class Text:
                 for term in terms(text[token.start : token.end]):
                     self.places.setdefault(term, []).append((i, i + 1))
             elif is_chinese(token.word) and is_chinese(self.word(i + 1)):
-                self.places.setdefault(token.word + self.word(i + 1), []).append((i, i + 2))
+                self.places.setdefault(self.pair(i), []).append((i, i + 2))
         self._near: dict[str, tuple[dict[int, float], dict[int, float]]] = {}
 
     def _read(self, start: int, end: int) -> None:
@@ -134,6 +134,10 @@ class Text:
 
     def word(self, i: int) -> str:
         return self.tokens[i].word if 0 <= i < len(self.tokens) else ""
+
+    def pair(self, i: int) -> str:
+        """The Chinese term that starts at this token."""
+        return self.word(i) + self.word(i + 1)
 
     def kind(self, i: int) -> str:
         return self.tokens[i].kind if 0 <= i < len(self.tokens) else "stop"
