@@ -11,6 +11,7 @@ from rig import (
     called,
     calls,
     command,
+    failing,
     in_background,
     killed_afterwards,
     last_run,
@@ -121,6 +122,28 @@ async def test_stopping_the_workflow_with_temporals_own_tools_cancels_the_run(ne
         run = await running
     assert (run.status, run.nodes["a"]["status"], calls()) == ("cancelled", "in_doubt", ["a"])
     assert (await network.list_runs())[0].status == "cancelled"
+
+
+async def test_a_terminated_run_refuses_what_it_can_no_longer_act_on(network, temporal):
+    failed = await network.run(graph(failing("a")))
+    in_doubt = await network.run(graph(write("b", die=True)))
+    await network.cancel_run(in_doubt.run_id)
+    client = await Client.connect(temporal["address"])
+    for run in (failed, in_doubt):
+        await client.get_workflow_handle(run.run_id).terminate()
+    for attempt in (network.resume(failed.run_id), network.review(in_doubt.run_id, "done")):
+        with pytest.raises(IntentnetError, match="was terminated"):
+            await attempt
+    assert (await network.prune_runs(older_than=0)).pruned == 2
+
+
+async def test_a_signal_that_is_no_request_changes_nothing(network, temporal):
+    run = await network.run(graph(write("a", review=True)))
+    handle = (await Client.connect(temporal["address"])).get_workflow_handle(run.run_id)
+    for args in ([], ["approve"]):
+        await handle.signal("request", args=args)
+    assert (await network.show_run(run.run_id)).status == "waiting"
+    assert (await network.review(run.run_id, "approve")).status == "ok"
 
 
 async def test_a_cancellation_reaches_the_tool(temporal):

@@ -12,7 +12,7 @@ from intentnet.credentials import Credentials
 from intentnet.engine.execution import error_for_storing
 from intentnet.engine.failures import Failure, failure_from, timed_out
 from intentnet.engine.values import Unstorable, Values
-from intentnet.problems import IntentnetError
+from intentnet.problems import IntentnetError, shorten
 from intentnet.temporal import messages
 from intentnet.temporal.messages import Order, Outcome, Parcel
 from intentnet.temporal.parcels import Parcels, compressed
@@ -20,6 +20,8 @@ from intentnet.temporal.stepping import current_run
 from intentnet.tools.catalogue import Catalogue
 
 _HEARTBEAT_SECONDS = 0.25
+_PAUSES_FOR_STORAGE = (0.2, 1, 4, 10, 15, 30)
+_MOST_BYTES_A_CHARACTER = 6
 
 
 class Callers:
@@ -53,18 +55,29 @@ class Callers:
             except (Exception, asyncio.CancelledError) as error:
                 failure = failure_from(error)
                 text = error_for_storing(failure.error, self._credentials)
+                text = shorten(text, order.room // _MOST_BYTES_A_CHARACTER)
                 return Outcome(failure=failure._replace(error=text))
             return await self._packed(result, order.room)
 
     async def _packed(self, result: Any, room: int) -> Outcome:
         try:
             Values(None).put(result, 0)  # its limits hold before anything is sent on
-            json = self._parcels.conceal(result)
-            return Outcome(await self._parcels.pack(current_run(), json, room, "this result"))
+            return Outcome(await self._pack_patiently(self._parcels.conceal(result), room))
         except Unstorable as error:
             return Outcome(unstorable=error_for_storing(error, self._credentials))
         except IntentnetError as error:
             return Outcome(unstorable=error.problems[0].message)
+
+    async def _pack_patiently(self, json: bytes, room: int) -> Parcel:
+        """The result is nowhere else, and its call may not be repeatable."""
+        pauses = list(_PAUSES_FOR_STORAGE)
+        while True:
+            try:
+                return await self._parcels.pack(current_run(), json, room, "this result")
+            except IntentnetError as error:
+                if error.code != "storage_unusable" or not pauses:
+                    raise
+            await asyncio.sleep(pauses.pop(0))
 
 
 @contextmanager

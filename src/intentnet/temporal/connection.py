@@ -78,6 +78,17 @@ class Connection:
             )
             raise IntentnetError("temporal_refused", message, "Check `executor.temporal`.") from None
 
+    @contextmanager
+    def unless_gone(self) -> Iterator[None]:
+        """As `explained`, but a workflow that has closed or was deleted is no error."""
+        gone = IntentnetError("unknown_run", "the workflow is gone")
+        try:
+            with self.explained(gone):
+                yield
+        except IntentnetError as error:
+            if error is not gone:
+                raise
+
     async def _connect(self) -> Client:
         settings = self.settings
         api_key = os.environ.get(settings.api_key_env or "")

@@ -24,7 +24,7 @@ RESUMPTION = -1
 # A server takes 2 MiB in a payload, 4 MiB in a message and 50 MiB in a history.
 PAYLOAD_ROOM = 1_800_000
 VALUE_ROOM = 800_000
-"""For one result, and for the arguments of the calls that start together."""
+"""For one result, or the arguments of one call."""
 WINDOW_ROOM = 16_000_000
 """For the results of all calls in flight. Each enters the history twice."""
 WIDEST_WINDOW = 500
@@ -123,10 +123,18 @@ class Step(_Message, tag="step"):
     token: str = ""
     is_void: bool = False
     """The worker did not know the token."""
+    is_paused: bool = False
+    """The turn allowed no calls."""
+    is_full: bool = False
+    """It had no room for more calls, so another step is due at once."""
 
 
 class Sealed(_Message, tag="sealed"):
     events: Parcel
+
+
+def size_of(message: Any) -> int:
+    return len(msgspec.json.encode(message))
 
 
 def to_payload(value: Any) -> Payload:

@@ -86,10 +86,8 @@ class TemporalRuns:
         )
         trail = Trail(self._connection, self._parcels, run_id)
         trail.know_start(card, program.encoded, [encode(execution.outbox)])
-        follower, client = (
-            Follower(self._connection, trail, self._config.credentials),
-            await self._connection.client(),
-        )
+        follower = Follower(self._connection, trail, self._config.credentials)
+        client = await self._connection.client()
         # From here on it may have started, so whoever gives up waiting must know its id.
         host = replace(host, listener=follower.tell(host.listener, []))
         self._touched.append(run_id)
@@ -120,15 +118,17 @@ class TemporalRuns:
         if status in FINAL:
             return follower.report([])
         if status == "interrupted" or (status == "failed" and retry_failed):
-            request = await self._send(run_id, messages.RESUMPTION, "retry" if status == "failed" else "")
+            request = await self._send(
+                follower.trail, messages.RESUMPTION, "retry" if status == "failed" else ""
+            )
         return await self._continued(follower, host, request)
 
     async def answer(self, item_id: str, answer: Answer, result: Any, host: Host) -> Run:
-        follower = await self._read(run_id := item_id.partition(".")[0])
+        follower = await self._read(item_id.partition(".")[0])
         number = item_number(item_id, answer, follower.execution.state, follower.answers)
         given, request = (answer, storable_result(answer, result, self._config.credentials)), None
         if number not in follower.answers:
-            request = await self._send(run_id, number, *given)
+            request = await self._send(follower.trail, number, *given)
             await self._follow(
                 follower, host, lambda: number in follower.answers or _has_stopped(follower, request)
             )
@@ -141,7 +141,7 @@ class TemporalRuns:
             return follower.report([])
         if status in ENDED:
             raise has_ended(run_id, status)
-        request = await self._send(run_id, CANCELLATION)
+        request = await self._send(follower.trail, CANCELLATION)
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_FOR_A_CANCELLATION):
                 await self._follow(follower, Host(), lambda: _has_stopped(follower, request))
@@ -214,26 +214,27 @@ class TemporalRuns:
                 request = DeleteWorkflowExecutionRequest(
                     namespace=client.namespace, workflow_execution=execution
                 )
-                await client.workflow_service.delete_workflow_execution(request, retry=True)
+                with self._connection.unless_gone():
+                    await client.workflow_service.delete_workflow_execution(request, retry=True)
         await self._parcels.discard(run_id)
 
     async def _read(self, run_id: str) -> Follower:
         trail = await Trail.read(self._connection, self._parcels, run_id)
         return Follower(self._connection, trail, self._config.credentials)
 
-    async def _send(self, run_id: str, item: int, answer: str = "", result: bytes | None = None) -> str:
+    async def _send(self, trail: Trail, item: int, answer: str = "", result: bytes | None = None) -> str:
         """Gives the request's id. The server keeps it whether or not a worker is there."""
+        run_id = trail.run_id
+        if trail.is_closed:
+            message = f"the workflow of run {run_id} was terminated, so the run cannot be answered or resumed"
+            raise IntentnetError("run_ended", message, f"`intentnet runs show {run_id}` shows what it did.")
         parcel = (
             await self._parcels.pack(run_id, result, messages.VALUE_ROOM, "this result") if result else None
         )
         request, client = Request(os.urandom(8).hex(), item, answer, parcel), await self._connection.client()
         self._touched.append(run_id)
-        try:
-            with self._connection.explained(IntentnetError("run_ended", "")):
-                await client.get_workflow_handle(run_id).signal(messages.REQUEST_SIGNAL, request)
-        except IntentnetError as error:
-            if error.code != "run_ended":  # its history then shows how it ended
-                raise
+        with self._connection.unless_gone():  # its history then shows how it ended
+            await client.get_workflow_handle(run_id).signal(messages.REQUEST_SIGNAL, request)
         return request.id
 
     async def _continued(self, follower: Follower, host: Host, request: str | None) -> Run:

@@ -23,10 +23,21 @@ from intentnet.temporal.parcels import Parcels
 from intentnet.tools.errors import error_text
 
 _SECONDS_KEPT = 600
+# The last call's arguments come on top of this, twice: as an event and as an order.
+_FULL_STEP = (messages.PAYLOAD_ROOM - 2 * messages.VALUE_ROOM) // 3
 
 
 def current_run() -> str:
     return activity.info().workflow_id or ""
+
+
+def _next_call(execution: Execution, now: float) -> Dispatch | None:
+    """Advances with room for only one more call."""
+    state, window = execution.state, execution.state.max_parallel
+    state.max_parallel = min(window, execution.in_flight + 1)
+    dispatches = execution.advance(now)
+    state.max_parallel = window
+    return dispatches[0] if dispatches else None
 
 
 class Stepper:
@@ -69,19 +80,23 @@ class Stepper:
             await self._take_outcome(execution, place, outcome, now)
         for request in turn.requests:
             await self._take_request(execution, request, now)
-        dispatches = execution.advance(now) if turn.may_call else []
-        wake = execution.next_wake
-        step = Step(pending=len(state.pending), wake=wake and max(wake - now, 0.001))
+        step = Step()
+        if turn.may_call:
+            step.orders, step.is_full = await self._start_calls(execution, turn, now)
+        # A call that is due and may not start would wake the workflow without end.
+        wake = execution.next_wake if turn.may_call else None
+        step.pending, step.wake = len(state.pending), wake and max(wake - now, 0.001)
         if state.status != "open":
-            step.status = state.status
-        elif turn.may_call and not (execution.in_flight or wake):
+            step.status, step.is_full = state.status, False
+        elif not turn.may_call:
+            step.is_paused = True
+        elif not (step.is_full or execution.in_flight or wake):
             step.status = "waiting"
-        step.orders = [await self._order(each, len(dispatches), state.max_parallel) for each in dispatches]
         if outbox := execution.outbox:
             has_ended = state.status != "open" and not was_cancelled
             if step.status != "running":
                 outbox.append(events.Stopped(now, step.status))
-            room = messages.PAYLOAD_ROOM - sum(order.args.size + 200 for order in step.orders)
+            room = messages.PAYLOAD_ROOM - messages.size_of(step.orders)
             step.events = await self._parcels.pack(run_id, encode(outbox), room, "the values of one step")
             outbox.clear()
             for problem in self._tracer.write(execution, run_id, now) if has_ended else ():
@@ -110,9 +125,23 @@ class Stepper:
         elif request.answer == "retry" and execution.state.status == "failed":
             execution.record(events.Retried(now))
 
-    async def _order(self, dispatch: Dispatch, starting_together: int, window: int) -> Order:
+    async def _start_calls(self, execution: Execution, turn: Turn, now: float) -> tuple[list[Order], bool]:
+        """Also gives whether the step is full. With storage it never is: what does not fit goes there."""
+        window = execution.state.max_parallel
+        if self._parcels.has_storage:
+            dispatches = execution.advance(now)
+            room = messages.VALUE_ROOM // max(len(dispatches), 1)
+            return [await self._order(each, room, window) for each in dispatches], False
+        orders: list[Order] = []
+        size = messages.size_of((turn.outcomes, turn.requests))
+        while size < _FULL_STEP and (dispatch := _next_call(execution, now)):
+            orders.append(await self._order(dispatch, messages.VALUE_ROOM, window))
+            size += messages.size_of(orders[-1])
+        return orders, size >= _FULL_STEP
+
+    async def _order(self, dispatch: Dispatch, room: int, window: int) -> Order:
         call, node = dispatch.call, dispatch.node
-        room, what = messages.VALUE_ROOM // starting_together, f"the arguments of {node.id}"
+        what = f"the arguments of {node.id}"
         args = await self._parcels.pack(current_run(), self._parcels.conceal(dispatch.args), room, what)
         result_room = min(messages.VALUE_ROOM, messages.WINDOW_ROOM // window)
         return Order((call.frame, call.node, call.item), dispatch.tool, args, node.spec.timeout, result_room)

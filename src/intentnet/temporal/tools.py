@@ -6,6 +6,7 @@ from collections.abc import Collection
 from datetime import timedelta
 
 import msgspec
+from temporalio.api.enums.v1 import PendingWorkflowTaskState
 from temporalio.client import WorkflowFailureError
 
 from intentnet.engine.program import Tools
@@ -18,7 +19,6 @@ from intentnet.temporal.parcels import Parcels
 from intentnet.tools.catalogue import Catalogue
 
 _SECONDS_TO_FIND_A_WORKER = 10
-_EVENTS_BEFORE_A_WORKER = 2
 
 
 async def tools_for_workers(
@@ -56,7 +56,9 @@ async def _ask_a_worker(connection: Connection, names: list[str]) -> Parcel:
             try:
                 parcel: Parcel = await asyncio.wait_for(asked.result(), _SECONDS_TO_FIND_A_WORKER)
             except TimeoutError:
-                if (await asked.describe()).history_length <= _EVENTS_BEFORE_A_WORKER:
+                # Also after the only worker took it and died.
+                task = (await asked.describe()).raw_description.pending_workflow_task
+                if task.state == PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_SCHEDULED:
                     await asked.terminate()
                     raise connection.no_worker() from None
             except WorkflowFailureError as error:

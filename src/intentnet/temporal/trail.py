@@ -4,6 +4,7 @@ No worker is asked, so a run can be read while there is none.
 """
 
 import re
+from contextlib import suppress
 from typing import Self
 
 import msgspec
@@ -46,8 +47,9 @@ def card_in(memo: Memo) -> Card:
 
 def card_of(info: WorkflowExecutionInfo) -> Card:
     card = card_in(info.memo)
-    is_open = info.status == WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_RUNNING
-    return card if is_open or card.status in ENDED else replace(card, status="cancelled", pending=0)
+    if info.status == WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_RUNNING:
+        return card
+    return replace(card, status=card.status if card.status in ENDED else "cancelled", pending=0)
 
 
 async def describe(connection: Connection, run_id: str) -> WorkflowExecutionInfo:
@@ -115,13 +117,9 @@ class Trail:
             case EventType.EVENT_TYPE_WORKFLOW_PROPERTIES_MODIFIED:
                 self.card = card_in(event.workflow_properties_modified_event_attributes.upserted_memo)
             case EventType.EVENT_TYPE_WORKFLOW_EXECUTION_SIGNALED:
-                # The workflow shows its status anew after each request, so until then it is at work.
                 signal = event.workflow_execution_signaled_event_attributes
-                if signal.signal_name == messages.REQUEST_SIGNAL:
-                    self.requests_seen.add(
-                        msgspec.json.decode(signal.input.payloads[0].data, type=Request).id
-                    )
-                    self.card = replace(self.card, status="running")
+                if signal.signal_name == messages.REQUEST_SIGNAL and signal.input.payloads:
+                    self._note_request(signal.input.payloads[0].data)
             case EventType.EVENT_TYPE_WORKFLOW_EXECUTION_STARTED if not self.program:
                 await self._begin(event.workflow_execution_started_event_attributes.input.payloads[0].data)
             case EventType.EVENT_TYPE_WORKFLOW_EXECUTION_CONTINUED_AS_NEW:
@@ -134,6 +132,12 @@ class Trail:
                 if self.card.status not in ENDED:
                     self.card = replace(self.card, status="cancelled")
                     self.batches.append(msgspec.json.encode([events.Cancelled(event.event_time.seconds)]))
+
+    def _note_request(self, encoded: bytes) -> None:
+        with suppress(msgspec.DecodeError):  # the workflow drops such a signal too
+            self.requests_seen.add(msgspec.json.decode(encoded, type=Request).id)
+            # The workflow shows its status anew after each request, so until then it is at work.
+            self.card = replace(self.card, status="running")
 
     async def _begin(self, input: bytes) -> None:
         journey = msgspec.json.decode(input, type=Journey)

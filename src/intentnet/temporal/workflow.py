@@ -25,7 +25,6 @@ T = TypeVar("T")
 _ONCE = RetryPolicy(maximum_attempts=1)
 _THRICE = RetryPolicy(initial_interval=timedelta(seconds=0.2), maximum_attempts=3)
 _SECONDS_FOR_STORAGE = 600
-_LONGEST_CALL = 10 * 365 * 24 * 3600
 _BYTES_A_TASK = 500_000
 # Well below 51,200 events and 50 MiB, since the calls in flight still add theirs.
 _LONGEST_HISTORY, _LARGEST_HISTORY = 40_000, 12_000_000
@@ -58,41 +57,44 @@ class RunWorkflow:
         self._outcomes: list[tuple[Place, Outcome]] = []
         self._requests: list[Request] = []
         self._unsent_bytes = 0
-        self._longest_history = 0
+        self._suggested_at = 0
+        self._cannot_seal = False
 
     @workflow.signal(name=messages.REQUEST_SIGNAL)
-    def request(self, request: Request) -> None:
-        self._requests.append(request)
+    def request(self, request: Request | None = None) -> None:
+        if request:  # Temporal's own tools can send an empty signal
+            self._requests.append(request)
 
     @workflow.run
     async def run(self, journey: Journey) -> str:
-        driving = asyncio.create_task(self._drive())
-        try:
-            await asyncio.shield(driving)
-        except asyncio.CancelledError:  # by Temporal's own tools
-            self._requests.append(Request("", CANCELLATION))
-        if await driving:
-            return self._card.status
-        workflow.continue_as_new(
-            replace(self._journey, card=self._card), memo={messages.CARD_MEMO: self._card}
-        )
+        while True:
+            driving = asyncio.create_task(self._drive())
+            try:
+                await asyncio.shield(driving)
+            except asyncio.CancelledError:  # by Temporal's own tools
+                self._requests.append(Request("", CANCELLATION))
+            if await driving:
+                return self._card.status
+            if not self._requests:  # they would be left behind
+                workflow.continue_as_new(
+                    replace(self._journey, card=self._card), memo={messages.CARD_MEMO: self._card}
+                )
 
     async def _drive(self) -> bool:
         """True when the run is over for good, and False when it needs a new history."""
         while True:
-            heard, may_call = len(self._requests), self._may_call()
+            heard = len(self._requests)
             try:
-                step = await self._step(may_call)
+                step = await self._step()
                 heard = len(self._requests)
-                if step.status == "running" and not (may_call or self._flying or self._has_news()):
-                    if not await self._seal():
-                        continue
-                    if not self._requests:
+                if step.is_paused and not (self._flying or self._has_news()):
+                    if await self._seal():
                         return False
+                    continue
             except FailureError as error:
                 await self._stay_interrupted(str(getattr(error.cause or error, "message", error)), heard)
                 continue
-            if self._has_news():
+            if step.is_full or self._has_news():
                 continue
             if step.status != "running":
                 self._show(status=step.status, pending=step.pending)
@@ -109,18 +111,19 @@ class RunWorkflow:
     def _may_call(self) -> bool:
         """A history can end only between calls. It waits for such a moment, but not for ever."""
         info = workflow.info()
-        if not info.is_continue_as_new_suggested():
-            return True
         length = info.get_current_history_length()
-        self._longest_history = self._longest_history or 2 * length
-        if length > self._longest_history or info.get_current_history_size() > _LARGEST_HISTORY:
+        if length > _LONGEST_HISTORY or info.get_current_history_size() > _LARGEST_HISTORY:
             return False
-        return bool(self._flying) or self._longest_history == _LONGEST_HISTORY
+        if self._cannot_seal or not info.is_continue_as_new_suggested():
+            return True
+        self._suggested_at = self._suggested_at or length
+        return bool(self._flying) and length <= 2 * self._suggested_at
 
-    async def _step(self, may_call: bool) -> Step:
-        outcomes = self._outcomes[: _count_that_fits(self._outcomes)]
-        # A cancellation must not cast doubt on a call whose outcome has arrived.
-        requests = self._requests[:] if len(outcomes) == len(self._outcomes) else []
+    async def _step(self) -> Step:
+        outcomes = _first_that_fit(self._outcomes)
+        # A cancellation must not cast doubt on a call whose outcome has arrived, nor be overtaken by calls.
+        requests = _first_that_fit(self._requests) if len(outcomes) == len(self._outcomes) else []
+        may_call = len(requests) == len(self._requests) and self._may_call()
         turn, step = Turn(outcomes, requests, may_call, self._token), Step(is_void=True)
         self._token = ""
         if turn.token:
@@ -151,9 +154,7 @@ class RunWorkflow:
                 messages.CALL,
                 order,
                 result_type=Outcome,
-                start_to_close_timeout=timedelta(
-                    seconds=min(order.timeout, _LONGEST_CALL) + _SECONDS_FOR_STORAGE
-                ),
+                start_to_close_timeout=timedelta(seconds=order.timeout + _SECONDS_FOR_STORAGE),
                 heartbeat_timeout=timedelta(seconds=self._journey.worker_timeout),
                 retry_policy=_ONCE,
             )
@@ -172,9 +173,9 @@ class RunWorkflow:
                     (await _on_this_worker(messages.SEAL, [self._recent, room], Sealed)).events
                 )
         except FailureError:
-            if self._longest_history == _LONGEST_HISTORY:
+            if self._cannot_seal:
                 raise
-            self._longest_history = _LONGEST_HISTORY
+            self._cannot_seal = True
             return False
         self._recent = []
         return True
@@ -191,10 +192,10 @@ class RunWorkflow:
         workflow.upsert_memo({messages.CARD_MEMO: self._card})
 
 
-def _count_that_fits(outcomes: list[tuple[Place, Outcome]]) -> int:
+def _first_that_fit(news: list[T]) -> list[T]:
     size = 0
-    for count, (_, outcome) in enumerate(outcomes):
-        size += outcome.result.size if outcome.result else 1000
+    for count, each in enumerate(news):
+        size += messages.size_of(each)
         if count and size > messages.VALUE_ROOM:
-            return count
-    return len(outcomes)
+            return news[:count]
+    return news[:]
