@@ -50,15 +50,20 @@ def tools(graph):
 
 
 def near_misses(history):
-    """Stored requests that end in "and <verb> the ...", without that step, and others with it added."""
+    """Of requests that end in "and <verb> the ...": that step cut, added to others, and on another thing."""
     ending = [(row, step) for row in history if (step := LAST_STEP.search(row["request"]))]
     shorter = [{"request": row["request"][: step.start()], "of": row["id"]} for row, step in ending]
+    swapped = [
+        {"request": row["request"][: step.start(1)] + other, "of": row["id"]}
+        for row, step in ending
+        if (other := re.sub(r"\bthe \w+", "the ledger", step[1], count=1)) != step[1]
+    ]
     longer = []
     for row, step in ending:
         if other := next((each for each in history if not set(tools(each)) & set(tools(row))), None):
             longer.append({"request": f"{other['request']} Then {step[1]}.", "of": other["id"]})
             history = [each for each in history if each is not other]
-    return shorter, longer
+    return {"a step cut": shorter, "a step added": longer, "another thing in the last step": swapped}
 
 
 def report():
@@ -84,22 +89,27 @@ def report():
         alike = sum(tools(row) == tools(graph.document.data) for row, graph in pairs if graph)
         return share([bool(graph) for graph in got], at_most=1), alike
 
-    def reworded(name, half):
-        # By graph, so that the paraphrases of one request stay together.
-        chosen = [row for row in paraphrases if zlib.crc32(str(row["of"]).encode()) % 2 == half]
+    def reworded(name, chosen):
         pairs = [(found(row), graphs[row["of"]]) for row in chosen]
         others = sum(got not in (None, own) for got, own in pairs)
         return [name, len(chosen), share([got is own for got, own in pairs], at_least=70), others, ""]
 
-    lines = [reworded("Paraphrases, tuning half", 0), reworded("Paraphrases, held-out half", 1)]
+    # By graph, so that the paraphrases of one request stay together.
+    tuning, held_out = (
+        [row for row in paraphrases if zlib.crc32(str(row["of"]).encode()) % 2 == half] for half in (0, 1)
+    )
+    lines = [reworded("Paraphrases, tuning half", tuning), reworded("Paraphrases, held-out half", held_out)]
     began = time.process_time()
     got = [found(row) for row in new]
     each = (time.process_time() - began) * 1e3 / (len(new) or 1)
     lines.append(["New requests", len(new), "", *unwanted(new, got)])
     got = [found(row, graphs[row["id"]]) for row in history]
     lines.append(["Stored requests, each without its graph", len(history), "", *unwanted(history, got)])
-    for name, changed in zip(("cut", "added"), near_misses(history), strict=True):
-        wrong = sum(found(row) is graphs[row["of"]] for row in changed)
-        lines.append([f"Stored requests with a step {name}", len(changed), f"{wrong}, wrongly", "", ""])
+    originals = {row["id"]: row for row in history}
+    retold = [originals[row["of"]] | {"request": row["request"]} for row in tuning]
+    for name, requests in (("Stored requests", history), ("Tuning paraphrases", retold)):
+        for change, changed in near_misses(requests).items():
+            wrong = sum(found(row) is graphs[row["of"]] for row in changed)
+            lines.append([f"{name} with {change}", len(changed), f"{wrong}, wrongly", "", ""])
     title = f"Rewordings of {len(graphs)} stored graphs, at {each:.1f} ms of CPU a request"
     table(title, ["Requests", "Number", "Got their own graph", "Got another", "Of those, same tools"], lines)
