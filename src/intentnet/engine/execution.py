@@ -110,12 +110,13 @@ class Execution:
         """When a call that waits for its delay or backoff is due."""
         return self._sleeping[0][0] if self._sleeping and self.state.status == "open" else None
 
-    def advance(self, now: float) -> list[Dispatch]:
+    def advance(self, now: float, most: int | None = None) -> list[Dispatch]:
         """Do all that can be done now without a tool, and give the calls to make."""
         calls, unjudged, state = self.scheduler.calls, self.scheduler.flow.unjudged, self.state
         while self._sleeping and self._sleeping[0][0] <= now:
             calls.ready.append(heapq.heappop(self._sleeping)[2])
         dispatches = []
+        window = state.max_parallel if most is None else min(state.max_parallel, self.in_flight + most)
         while state.status == "open":
             if unjudged:
                 self._judge(*unjudged.popleft(), now)
@@ -123,7 +124,7 @@ class Execution:
                 self._enter(*calls.entering.popleft(), now)
             elif calls.closing:
                 self._close(calls.closing.popleft(), now)
-            elif self.in_flight >= state.max_parallel:
+            elif self.in_flight >= window:
                 break
             elif call := (calls.ready.popleft() if calls.ready else calls.fanning and calls.next_item()):
                 if dispatch := self._prepare(call, now):

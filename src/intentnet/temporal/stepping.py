@@ -31,15 +31,6 @@ def current_run() -> str:
     return activity.info().workflow_id or ""
 
 
-def _next_call(execution: Execution, now: float) -> Dispatch | None:
-    """Advances with room for only one more call."""
-    state, window = execution.state, execution.state.max_parallel
-    state.max_parallel = min(window, execution.in_flight + 1)
-    dispatches = execution.advance(now)
-    state.max_parallel = window
-    return dispatches[0] if dispatches else None
-
-
 class Stepper:
     def __init__(self, config: Config, parcels: Parcels, tracer: Tracer):
         self._credentials = config.credentials
@@ -134,8 +125,8 @@ class Stepper:
             return [await self._order(each, room, window) for each in dispatches], False
         orders: list[Order] = []
         size = messages.size_of((turn.outcomes, turn.requests))
-        while size < _FULL_STEP and (dispatch := _next_call(execution, now)):
-            orders.append(await self._order(dispatch, messages.VALUE_ROOM, window))
+        while size < _FULL_STEP and (dispatches := execution.advance(now, most=1)):
+            orders.append(await self._order(dispatches[0], messages.VALUE_ROOM, window))
             size += messages.size_of(orders[-1])
         return orders, size >= _FULL_STEP
 
