@@ -165,6 +165,8 @@ def test_words_that_the_whole_library_uses_are_no_such_evidence():
         ("check", "shred"),
         ("translate", "get"),
         ("French", "German"),
+        ("signed", "confidential"),
+        ("appendix", "ledger"),
         ("/q3", "/q4"),
         ("translate the appendix to French, ", ""),
         ("check the spelling of the glossary ", ""),
@@ -189,7 +191,7 @@ def test_a_step_is_missing_even_if_the_request_has_its_verb_for_another():
 
 
 def test_a_word_that_other_graphs_use_for_a_tool_is_an_extra_step():
-    text = MINUTES.intent.replace("signed originals", "confidential originals")
+    text = FETCHED.replace("signed originals", "confidential originals").replace("quarterly", "trimester")
     teachers = [stored(f"t{n}", f"confidential report {n}", "redact") for n in range(4)]
     assert match(text, [MINUTES, *CROWD]) == ("minutes", {})
     assert match(text, [MINUTES, *CROWD, *teachers]) is None

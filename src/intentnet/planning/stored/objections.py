@@ -13,6 +13,7 @@ from intentnet.planning.stored.wording import MEANINGFUL, Token, terms
 
 _SHORT = 6
 """In a wording of up to this many terms, every one decides."""
+_FEW_CHANGES = 2
 _WISHES = ("want", "need", "like", "wish", "you", "how")
 _OPPOSITES = [pair.split("/") for pair in lexicon.OPPOSITES.split()]
 _HARMLESS = {line.split()[0] for line in lexicon.HARMLESS_ACTIONS.strip().splitlines()}
@@ -113,7 +114,8 @@ class Comparison:
             # "The weather in Paris" asks to get it.
             for term in sorted(self._dropped - {"get"}):
                 yield f"the request lacks {_quote(phrasing, term)}"
-        elif self._drops_nothing:  # a new word that replaces nothing adds to what is asked
+        # A new word that replaces nothing adds to what is asked, and one of very few is there on purpose.
+        elif self._drops_nothing or len(request.terms - phrasing.terms) <= _FEW_CHANGES:
             for term in sorted(self._new & request.of_kind("word") - self._explained):
                 yield f"it says nothing of {_quote(request, term)}"
 
