@@ -12,7 +12,7 @@ from intentnet.planning.plans import Example, Plan
 from intentnet.planning.retrieval import Floats, best
 from intentnet.planning.rule import choosing, company, linking, structure
 from intentnet.planning.rule.confidence import appraise
-from intentnet.planning.rule.judging import Learned, judge, likeliest_set
+from intentnet.planning.rule.judging import Learned, chance, judge, likeliest_set
 from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Lesson, Memory, read_lesson
 from intentnet.planning.rule.sets import chances_in_sets
@@ -68,8 +68,8 @@ class Composer:
         return [each for each in self._lessons.values() if each.tools and each.wording.tokens]
 
     def shortlist(self, request: str, most: int) -> list[ToolInfo]:
-        matching, found, chances = self._judged(request)
-        ranked = [found.tools[at] for at in best(chances, most)]
+        matching, found, odds = self._judged(request)
+        ranked = [found.tools[at] for at in best(chance(odds), most)]
         if (
             len(ranked) < most
         ):  # a model may see a use for tools that share few words with the request, or none
@@ -78,10 +78,12 @@ class Composer:
         return [self.toolset.tools[tool] for tool in ranked if tool not in found.refusals][:most]
 
     def plan(self, request: str) -> Plan:
-        matching, found, chances = self._judged(request)
+        matching, found, odds = self._judged(request)
         notes = [f"{self.toolset.tools[n].name} is left out: {why}." for n, why in found.refusals.items()]
-        if chances.max(initial=0) < _NO_FIT_BELOW:
+        if chance(odds).max(initial=0) < _NO_FIT_BELOW:
             return Plan(None, {}, [], 0.0, "rule", notes=notes)
+        shape = partial(company.shape, matching, self._memory, found.tools)
+        chances = chances_in_sets(odds, shape, self._learned.tool_sets)
         least = _LEAST_TRAINED if self._learned.company else _LEAST_UNTRAINED
         chosen = likeliest_set(chances, least)[: choosing.MOST_STEPS]
         steps = locate(matching, self._memory, [found.tools[at] for at in chosen])
@@ -113,5 +115,4 @@ class Composer:
         if found.tools:
             found = company.second_look(matching, self._memory, found, odds)
             odds = judge(found.signs, company.WEIGHTS, self._learned.company)
-        shape = partial(company.shape, matching, self._memory, found.tools)
-        return matching, found, chances_in_sets(odds, shape, self._learned.tool_sets)
+        return matching, found, odds

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,13 @@ from intentnet.planning.rule.toolset import Toolset
 from intentnet.planning.values import Filler
 
 FEWEST_LESSONS = 20
-_MOST_TRIALS = 1000
+_ROUNDS = 2
+"""Each splits the examples anew, so that less hangs on which of them fell together."""
+_MOST_TRIALS = 500
 _FOLDS = 10
-_PULL_TO_HAND_SET = 15.0
-_PULL_TO_NO_SHAPE = 3.0
-_FEWEST_FOR_TREES = 40
+_PULL_TO_HAND_SET = 30.0
+_PULL_TO_NO_SHAPE = 6.0
+_FEWEST_FOR_TREES = 80
 _FOREST = 150
 _RATE = 0.04
 Rows = list[tuple[Signs, list[bool]]]
@@ -36,7 +39,7 @@ def train(lessons: Sequence[Lesson], toolset: Toolset) -> Learned:
         return Learned()
     filler = Filler([], toolset.by_name)  # a taught one would know each example's values by heart
     tried, linked = [], []
-    for lesson, memory in _trials(lessons, toolset):
+    for lesson, memory in chain.from_iterable(_trials(lessons, toolset, n) for n in range(_ROUNDS)):
         matching = Matching(lesson.wording, toolset)
         found = choosing.candidates(matching, memory)
         if found.tools:
@@ -67,9 +70,9 @@ def _row(found: choosing.Candidates, lesson: Lesson) -> tuple[Signs, list[bool]]
     return found.signs, [tool in lesson.tools for tool in found.tools]
 
 
-def _trials(lessons: Sequence[Lesson], toolset: Toolset) -> Iterator[tuple[Lesson, Memory]]:
+def _trials(lessons: Sequence[Lesson], toolset: Toolset, seed: int) -> Iterator[tuple[Lesson, Memory]]:
     """If all tools are familiar, some are forgotten for a while, or it learns to shun unused ones."""
-    shuffle = random.Random(0)
+    shuffle = random.Random(seed)
     # Examples with the same tools and nearly the same words would otherwise vouch for each other.
     distinct = list({(each.tools, _gist(each)): each for each in lessons}.values())
     shuffle.shuffle(distinct)
@@ -119,13 +122,13 @@ def fit(rows: Rows, weights: Mapping[str, float], *, with_trees: bool = True) ->
             n_estimators=160,
             learning_rate=_RATE,
             max_depth=4,
-            min_samples_leaf=15,
+            min_samples_leaf=30,
             max_features=0.25,
             subsample=0.7,
             random_state=0,
         ).fit(table, truth)
         forest = ExtraTreesClassifier(
-            _FOREST, max_depth=14, max_leaf_nodes=200, min_samples_leaf=2, max_features=0.3, random_state=0
+            _FOREST, max_depth=14, max_leaf_nodes=200, min_samples_leaf=3, max_features=0.3, random_state=0
         ).fit(table, truth)
         correction.boosted = _plain([each.tree_ for (each,) in boosted.estimators_], _RATE)
         correction.forest = _plain([each.tree_ for each in forest.estimators_], 1 / _FOREST)
