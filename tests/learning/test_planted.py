@@ -94,6 +94,67 @@ def test_small_ids_are_followed_where_routines_share_their_tools():
     assert (len(suggestions), score(routines, suggestions)) == (8, (8, 8))
 
 
+def learned_from_one_case(request, *calls):
+    calls = [TraceCall(tool, args, True, result) for tool, args, result in calls]
+    [suggestion] = mine([Trace(request, calls)] * 3, effect_of)
+    return suggestion, [node["args"] for node in suggestion.graph["nodes"]]
+
+
+def test_one_customer_in_every_trace_is_an_input_and_what_was_found_for_them_is_looked_up_again():
+    found = {"address": "ab@example.com", "team": "sales", "title": "Dr Berg"}
+    suggestion, args = learned_from_one_case(
+        "remind annika of the bill",
+        ("get_mail", {"query": "from:annika", "limit": 20}, {}),
+        ("get_user", {"name": "annika", "action": "remind"}, found),
+        ("put_mail", {"to": "ab@example.com", "team": "sales", "text": "Dear Dr Berg, pay."}, {}),
+    )
+    assert suggestion.graph["intent"] == "remind {name} of the bill"
+    assert args == [
+        {"query": "from:${input.name}", "limit": 20},
+        {"name": "${input.name}", "action": "remind"},
+        {
+            "to": "${nodes.get_user.address}",
+            "team": "${nodes.get_user.team}",
+            "text": "Dear ${nodes.get_user.title}, pay.",
+        },
+    ]
+    assert "annika" not in str(suggestion.graph) and "always 'annika'" in suggestion.evidence[-1]
+
+
+@pytest.mark.parametrize(
+    ("asked", "name", "value", "written"),
+    [
+        ("do my bills", "customerId", 7, "${input.customerId}"),
+        ("do my bills", "who", "C-10293", "${input.who}"),
+        ("do my bills", "to", ["ab@example.com"], ["${input.to}"]),
+        ("do my bills", "url", "https://x.test/users/5521/bills", "https://x.test/users/${input.id}/bills"),
+        ("do my bills", "path", "bills/cus_9fK2mQ7xLp.pdf", "bills/${input.id}.pdf"),
+        ("处理订单88123的账单", "sql", "select 1 where o = 88123", "select 1 where o = ${input.value}"),
+        ("bills of C-10293", "command", "grep -c C-10293 bills", "grep -c ${shell_quote(input.value)} bills"),
+        ("do my bills", "command", "bills --user annika", "bills --user ${shell_quote(input.user)}"),
+        ("now build with npm", "command", "npm run build", None),
+        ("do my bills", "command", "git clone git@example.com:a/b", None),
+        ("do my bills", "user_id", "me", None),
+        ("do my bills", "page_number", 1, None),
+        ("do my bills", "timeout", 120000, None),
+        ("do my bills", "format", "ISO-8601 in reports/2024/q1-2024.csv", None),
+    ],
+)
+def test_a_value_that_never_varied_stays_only_if_it_is_a_setting(asked, name, value, written):
+    _, args = learned_from_one_case(asked, ("bash", {name: value}, {}), ("put_note", {}, {}))
+    assert args[0] == {name: written or value}
+
+
+def test_small_values_that_are_equal_by_chance_stay_apart():
+    _, args = learned_from_one_case("refund order 1", ("get", {"order": 1}, {}), ("put", {"count": 1}, {}))
+    assert args == [{"order": "${input.order}"}, {"count": "${input.count}"}]
+
+
+def test_a_script_that_holds_the_requested_id_is_not_suggested():
+    calls = [TraceCall("bash", {"command": "python -c 'pay(\"C-10293\")'"}), TraceCall("put_note")]
+    assert mine([Trace("pay C-10293", calls)] * 3, effect_of) == []
+
+
 def test_an_id_that_traces_share_by_chance_is_never_a_constant():
     def trace(name, at):
         found = TraceCall("get_user", {"name": name}, True, {"id": 4})

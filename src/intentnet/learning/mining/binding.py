@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from intentnet.learning.mining.particulars import codes_in, identifiers_in, is_identifier, is_vocabulary
 from intentnet.learning.mining.parts import MASKED, PIECE, least_chance, position, text_of
 from intentnet.learning.mining.routines import NEARLY_ALL
 from intentnet.learning.mining.shell import ACTIVE, Words, written
@@ -15,6 +16,8 @@ from intentnet.learning.mining.shell import ACTIVE, Words, written
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
 _ABSENT = object()
 _MOST_SPLICES = 20
+_SHORTEST_TELLING = 3
+"""Shorter values are equal too often by chance."""
 
 
 class Unexplained(Exception):
@@ -35,7 +38,11 @@ class _Code(str):
 
 
 class Binder:
-    def __init__(self) -> None:
+    """A value that never varied is a constant, unless it was asked for or names a person or record."""
+
+    def __init__(self, unvaried: dict[str, Any]):
+        self.unvaried = dict(unvaried)
+        """The inputs that had one value in all traces."""
         self.inputs: dict[str, dict[int, Any]] = {}
         """Each input's value, by occurrence."""
         self.secrets: set[str] = set()
@@ -50,7 +57,8 @@ class Binder:
         before = set(self.inputs)
         bound = self._bind(name, values, rows)
         added = [each for each in self.inputs if each not in before]
-        loose = [each for each in added if not _are_requested(self._column(f"input.{each}", rows), rows)]
+        varied = (each for each in added if each not in self.unvaried)
+        loose = [each for each in varied if not _are_requested(self._column(f"input.{each}", rows), rows)]
         # Free text, or a list, is asked for whole: nobody could fill in its scraps.
         is_scraps = len(loose) > 1 and type(values[0]) is not dict and self.secrets.isdisjoint(added)
         if not is_scraps or not _is_per_run(values, rows):
@@ -64,7 +72,7 @@ class Binder:
         if (code := self._whole(name, values, rows)) is not None:
             return f"${{{code}}}"
         if all(type(value) is str for value in values):
-            pieces = self._text(name, values, rows)
+            pieces = self._opened(self._text(name, values, rows), rows)
             is_bare = len(pieces) == 1
             return "".join(
                 (f"${{str({each})}}" if is_bare and not self._is_text(each, rows) else f"${{{each}}}")
@@ -81,15 +89,20 @@ class Binder:
         return f"${{{self._input(name, values, rows)}}}"
 
     def _is_text(self, code: str, rows: list[Row]) -> bool:
-        return type(self._column(code, rows)[0]) is str
+        return code.startswith("str(") or type(self._column(code, rows)[0]) is str
 
     def _command(self, commands: list[Words], rows: list[Row]) -> str:
         words: list[str] = []
         for column in zip(*commands, strict=True):
             flag = re.fullmatch(r"--(\w[\w-]*)", words[-1]) if words else None
             name, texts = flag[1] if flag else "value", list(column)
-            code = self._whole(name, texts, rows)
-            pieces = [_Code(code)] if code else self._text(name, texts, rows)
+            is_program = not words and ACTIVE not in texts[0]
+            if _is_constant(texts) and (is_program or _is_shell_vocabulary(name, texts[0], self.unvaried)):
+                pieces = [texts[0]] if texts[0] else []
+            elif code := self._whole(name, texts, rows):
+                pieces = [_Code(code)]
+            else:
+                pieces = self._opened(self._text(name, texts, rows), rows)
             quoted = (
                 f"${{shell_quote({each})}}" if isinstance(each, _Code) else _escaped(written(each))
                 for each in pieces
@@ -101,15 +114,69 @@ class Binder:
         """An expression that gives these very values."""
         if any(type(value) is str and (MASKED.search(value) or ACTIVE in value) for value in values):
             return None
+        if _is_constant(values):
+            return self._unvaried(name, values[0], rows)
+        for code in self._input_codes():
+            if self._column(code, rows) == values:
+                return code
+        if _are_requested(values, rows) and _is_per_run(values, rows):
+            return self._input(name, values, rows)
+        return self._reference(values, rows)
+
+    def _unvaried(self, name: str, value: Any, rows: list[Row]) -> str | None:
+        values, text = [value] * len(rows), text_of(value) or ""
+        # A plain word that opens the request is its verb.
+        is_verb = is_vocabulary(text) and text.isalpha() and rows[0].request.startswith(text)
+        if _are_requested(values, rows) and not is_verb:
+            return self._unvaried_input(name, value, rows)
+        is_particular = bool(text) and is_identifier(name, text)
+        # What was found for the one customer that the traces show will differ for the next.
+        may_follow = self.unvaried and (len(text) >= _SHORTEST_TELLING or (type(value) is list and value))
+        is_traced = is_particular or may_follow or re.search(r"(?=.{6}).*\d", text[:1000])
+        if is_traced and (code := self._reference(values, rows)):
+            return code
+        return self._unvaried_input(name, value, rows) if is_particular else None
+
+    def _unvaried_input(self, name: str, value: Any, rows: list[Row]) -> str:
+        is_telling = len(str(value)) >= _SHORTEST_TELLING
+        same = (each for each, seen in self.unvaried.items() if str(seen) == str(value))
+        name = next((each for each in same if is_telling or each == name), None) or self._free(name)
+        seen = self.unvaried.setdefault(name, value)
+        self.inputs.setdefault(name, {}).update((row.occurrence, seen) for row in rows)
+        return f"input.{name}" if type(seen) is type(value) else f"{type(value).__name__}(input.{name})"
+
+    def _opened(self, pieces: list[str], rows: list[Row]) -> list[str]:
+        """The pieces, with an expression wherever a constant among them names a person or record."""
+        opened, waiting = list[str](), pieces[::-1]
+        while waiting:
+            piece = waiting.pop()
+            if isinstance(piece, _Code) or not (found := self._particular(piece, rows)):
+                opened.append(piece)
+                continue
+            at, text, code = found
+            waiting += filter(None, (piece[at + len(text) :], _Code(code), piece[:at]))
+        return opened
+
+    def _particular(self, constant: str, rows: list[Row]) -> tuple[int, str, str] | None:
+        """The place and text of the longest, and its expression."""
+        asked = [*map(str, self.unvaried.values()), *codes_in(rows[0].request)]
+        asked = [each for each in asked if each in constant and _are_requested([each] * len(rows), rows)]
+        results = rows[0].known.items() if self.unvaried else ()
+        found = (text_of(part) or "" for code, part in results if "split(" not in code)
+        ids = identifiers_in(constant)
+        texts = [*asked, *ids, *(each for each in found if each in constant and not is_vocabulary(each))]
+        for text in sorted(texts, key=len, reverse=True):
+            if len(text) < _SHORTEST_TELLING or (at := position(text, constant)) < 0:
+                continue
+            if constant.count(ACTIVE, 0, at) % 2:
+                if text in asked and not is_vocabulary(text):
+                    raise Unexplained  # The command would act on this one, whatever is asked.
+            elif code := self._unvaried("id" if text in ids else "value", text, rows):
+                return at, text, code
+        return None
+
+    def _reference(self, values: list[Any], rows: list[Row]) -> str | None:
         is_constant = _is_constant(values)
-        if not is_constant:
-            for code in self._input_codes():
-                if self._column(code, rows) == values:
-                    return code
-            if _are_requested(values, rows) and _is_per_run(values, rows):
-                return self._input(name, values, rows)
-        elif not re.search(r"(?=.{6}).*\d", text_of(values[0]) or "") or _are_requested(values, rows):
-            return None
         counts: Counter[str] = Counter()
         for value, row in list(zip(values, rows, strict=True))[:: max(1, len(rows) // 8)]:
             text = text_of(value)
@@ -184,11 +251,15 @@ class Binder:
         if not _is_per_run(values, rows) or any(type(each) is str and ACTIVE in each for each in values):
             raise Unexplained
         column = {row.occurrence: value for row, value in zip(rows, values, strict=True)}
-        name = unused(name, [each for each in self.inputs if not is_secret or self.inputs[each] != column])
+        name = self._free(name, column if is_secret else None)
         self.inputs[name] = column
         if is_secret:
             self.secrets.add(name)
         return _Code(f"input.{name}")
+
+    def _free(self, name: str, shared: dict[int, Any] | None = None) -> str:
+        """An input whose values are `shared` may be named again."""
+        return unused(name, [*self.unvaried, *(each for each in self.inputs if self.inputs[each] != shared)])
 
 
 def unused(wanted: str, taken: list[str]) -> str:
@@ -205,6 +276,14 @@ def _escaped(constant: str) -> str:
 
 def _is_constant(values: list[Any]) -> bool:
     return all(value == values[0] for value in values) and not MASKED.search(str(values[0]))
+
+
+def _is_shell_vocabulary(name: str, word: str, unvaried: dict[str, Any]) -> bool:
+    """A request to "build it" does not make an input of the last word of `npm run build`."""
+    is_flag_with_value = word.startswith("-") and "=" in word
+    return is_vocabulary(word) and not (
+        is_flag_with_value or is_identifier(name, word) or word in unvaried.values()
+    )
 
 
 def _is_per_run(values: list[Any], rows: list[Row]) -> bool:

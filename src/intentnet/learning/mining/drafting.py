@@ -16,8 +16,8 @@ from intentnet.learning.mining.steps import Step, command_name
 class Draft:
     """Raises `Unexplained` if no graph fits."""
 
-    def __init__(self, routine: Routine, effect_of: Callable[[str], Effect]):
-        self.binder = Binder()
+    def __init__(self, routine: Routine, effect_of: Callable[[str], Effect], unvaried: dict[str, Any]):
+        self.binder = Binder(unvaried)
         self.nodes: list[dict[str, Any]] = []
         self.fallbacks: dict[str, str] = {}
         self._routine, self._effect_of = routine, effect_of

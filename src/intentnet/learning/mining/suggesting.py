@@ -16,7 +16,7 @@ from intentnet.learning.mining.replaying import program_of, replay
 from intentnet.learning.mining.routines import NEARLY_ALL, Occurrence, Routine, sample, support
 from intentnet.learning.mining.steps import GIVEN, LEAST_SUPPORT
 from intentnet.learning.model import Suggestion, TraceCall
-from intentnet.problems import IntentnetError
+from intentnet.problems import IntentnetError, shorten
 
 _ID_NAME = re.compile(r"(?i)(id|number|no)$")
 _MOST_REPLAYS = 50
@@ -29,7 +29,9 @@ def suggest(routine: Routine, effect_of: Callable[[str], Effect]) -> Suggestion 
     if _freezes_an_id(shown):
         return None
     try:
-        draft = Draft(shown, effect_of)
+        draft = Draft(shown, effect_of, {})
+        if draft.binder.unvaried:  # an earlier call may hold within a text what a later one made an input
+            draft = Draft(shown, effect_of, draft.binder.unvaried)
         body, names = draft.body(), [node["id"] for node in draft.nodes]
         steps = ", ".join(f"{'each ' * ('for_each' in node)}{node['id']}" for node in draft.nodes)
         intent, *examples = _phrasings(shown, draft.binder, steps.replace("_", " "))
@@ -50,6 +52,11 @@ def suggest(routine: Routine, effect_of: Callable[[str], Effect]) -> Suggestion 
     evidence = [
         f"{support(routine)} successful traces do this",
         f"a replay made the same calls in {exact} of {len(shown)}",
+        *(
+            f"the input {name} was always {shorten(repr(value), 80)}; give it a default to keep that"
+            for name, value in draft.binder.unvaried.items()
+            if name in draft.binder.inputs
+        ),
     ]
     return Suggestion(
         _identity(draft), "graph", support(routine), graph, steps, evidence, exact / len(shown), saved
