@@ -121,6 +121,41 @@ async def test_claude_codes_calls_become_dshs_where_their_arguments_fit(net, sto
     assert grep.tool == "claude:Grep"
 
 
+async def test_what_claude_code_adds_to_a_transcript_changes_no_trace(net, store):
+    command = "<command-message>ship</command-message>\n<command-name>/ship</command-name>\n"
+    asked, answered = used("1", "Bash", {"command": "cd app"}, {"stdout": "cut \ud83d"}, "cut \ud83d")
+    first = [asked | {"uuid": "a"}, answered | {"uuid": "b", "cwd": "/w/app"}]
+    filler = {"model": "<synthetic>", "content": "No response requested."}
+    records = [
+        claude("user", f"{command}<command-args>v2</command-args>"),
+        *first,
+        claude("user", "This session is being continued", isCompactSummary=True),
+        *first,
+        *used("2", "Read", {"file_path": "/w/app/a"}, cwd="/w/app"),
+        *used("3", "Bash", {"command": "ls"}, {"stdout": "a", "persistedOutputPath": "/o"}, cwd="/w/app"),
+        claude("assistant", [{"type": "advisor_tool_result", "content": {"type": "advisor_result"}}]),
+        claude("assistant", [{"type": "text", "text": "Shipped."}]),
+        claude("user", "<system-reminder>Be brief</system-reminder>\nAgain"),
+        *used(
+            "4", "Bash", {"command": "ls", "run_in_background": False}, {"stdout": "", "interrupted": True}
+        ),
+        claude("assistant", [{"type": "thinking", "thinking": "Hm"}]),
+        claude("assistant", "", message=filler),
+    ]
+    assert (await net.learn(lines("a.jsonl", *records))).problems == []
+    shipped, again = store.traces()
+    assert (shipped.request, shipped.success, again.request, again.success) == (
+        "/ship v2",
+        True,
+        "Again",
+        False,
+    )
+    cd, read, ls = shipped.calls
+    assert (cd.args.get("workdir"), read.args, ls.args["workdir"]) == (None, {"file_path": "app/a"}, "app")
+    assert [each.result_is_exact for each in (cd, ls, *again.calls)] == [True, False, False]
+    assert again.calls[0].tool == "dsh:bash"
+
+
 async def test_equal_lines_each_count_and_a_copy_of_their_file_does_not(net):
     assert (await net.learn(lines("a", LINE, LINE))).traces == 2
     assert (await net.learn(write("b", "\ufeff" + f"{json.dumps(LINE)}\r\n\r\n" * 3), "a")).traces == 1

@@ -22,12 +22,11 @@ from intentnet.planning.lines import MOST_PROBLEMS
 from intentnet.planning.plans import Example
 from intentnet.problems import IntentnetError, Problem
 from intentnet.transcripts import claude, dsh
-from intentnet.transcripts.lines import Lines
+from intentnet.transcripts.lines import UNREADABLE, Lines
 
 _SHAPES = (
     "Each line is a JSON object: {request, graph} or {request, success, calls: [{tool, args, ok, result}]}."
 )
-_UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
 _LINES_TO_TELL_BY = 5
 
 
@@ -103,7 +102,7 @@ class Source:
     def _read_line(self, text: bytes) -> Trace | None:
         try:
             line = _decode_line(text)
-        except _UNREADABLE as error:
+        except UNREADABLE as error:
             raise IntentnetError("bad_line", str(error), _SHAPES) from None
         values = [line.graph, line.input, *(v for call in line.calls or () for v in (call.args, call.result))]
         if is_too_deep(values, text):
@@ -124,7 +123,7 @@ def _kind_of(file: Path) -> Literal["dsh", "claude", "lines"] | None:
     if file.exists() and not file.is_file():  # a pipe can be read only once
         return "lines"
     for text in islice(filter(bytes.strip, Lines(file)), _LINES_TO_TELL_BY):
-        with suppress(*_UNREADABLE):
+        with suppress(*UNREADABLE):
             if not isinstance(line := msgspec.json.decode(text), dict):
                 continue
             if line.get("type") == "session":

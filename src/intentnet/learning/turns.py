@@ -1,6 +1,7 @@
 """Each turn of an agent's session as a trace, under a key that is the same wherever the turn is met."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from intentnet.learning.claude_calls import claude_call
@@ -18,7 +19,7 @@ def dsh_traces(session: str, entries: Iterable[Entry]) -> Iterable[Keyed]:
 
 def claude_traces(transcript: Transcript) -> Iterable[Keyed]:
     """A resumed session copies earlier turns into its own file, and their calls keep their ids."""
-    turns = _turns(transcript, lambda tool, args, result: claude_call(tool, args, result, transcript.cwd))
+    turns = _turns(transcript, partial(claude_call, transcript))
     return [(f"claude {first.id}".encode(), trace) for first, trace in turns]
 
 

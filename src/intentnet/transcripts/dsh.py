@@ -12,11 +12,10 @@ import msgspec
 from intentnet.problems import IntentnetError
 from intentnet.transcripts.dsh_events import READINGS, Event
 from intentnet.transcripts.entries import Entry, Inherited, ToolCall
-from intentnet.transcripts.lines import Lines
+from intentnet.transcripts.lines import UNREADABLE, Lines, well_formed
 
 FORMATS = (0, 4)
 _LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
-_UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
@@ -36,7 +35,7 @@ def read_header(line: bytes | dict[str, Any], file: str | None = None) -> Header
             header = msgspec.json.decode(line, type=Header)
         else:
             header = msgspec.convert({"type": "session", **line}, Header)
-    except (*_UNREADABLE, TypeError):
+    except (*UNREADABLE, TypeError):
         message = "this is not a DSH session log: it does not begin with a session header"
         raise IntentnetError("not_a_log", message, file=file) from None
     if header.version not in FORMATS:
@@ -65,10 +64,10 @@ class EventReader:
         for line in lines:
             try:
                 found = self._entries(line)
-            except _UNREADABLE:
+            except UNREADABLE:
                 try:
-                    found = self._entries(_well_formed(line)) if line.strip() else None
-                except _UNREADABLE:
+                    found = self._entries(well_formed(line)) if line.strip() else None
+                except UNREADABLE:
                     self.unread["torn_last_line" if file and file.is_cut else "damaged_lines"] += 1
                     continue
             if found:
@@ -100,11 +99,6 @@ class EventReader:
             self._seed_length = 0
             return [Inherited(position), *found]
         return found
-
-
-def _well_formed(line: bytes) -> bytes:
-    """JavaScript writes half of a surrogate pair where it cut text, and msgspec refuses that."""
-    return json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
 
 
 class Log:

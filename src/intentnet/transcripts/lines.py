@@ -1,15 +1,25 @@
 """The lines of a log file, plain or in zstd frames, in constant memory."""
 
-from codecs import BOM_UTF8
+import json
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from pathlib import Path
+
+import msgspec
 
 from intentnet.compression import zstd
 from intentnet.problems import IntentnetError
 
 LONGEST_LINE = 64 * 2**20
+UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
+"""What decoding a line may raise."""
 _CHUNK = 2**18
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+
+def well_formed(line: bytes) -> bytes:
+    """JavaScript writes half of a surrogate pair where it cut text, and msgspec refuses that."""
+    return json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
 
 
 class Lines:
@@ -37,7 +47,11 @@ class Lines:
     def _chunks(self) -> Iterator[bytes]:
         try:
             with self.path.open("rb") as file:
-                stream = zstd.ZstdFile(file) if file.peek(4).startswith(_ZSTD_MAGIC) else file
+                if (start := file.peek(4)).startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+                    raise IntentnetError(
+                        "not_utf8", "it is not UTF-8 text", "Save it as UTF-8.", file=str(self.path)
+                    )
+                stream = zstd.ZstdFile(file) if start.startswith(_ZSTD_MAGIC) else file
                 # `read` would lose what it had gathered when it met a torn frame.
                 while chunk := stream.read1(_CHUNK):
                     yield chunk
