@@ -1,8 +1,9 @@
 """Turn an intent into an editable graph of tool calls, and run it durably in one call."""
 
 # Names load on first use, so that `intentnet --help` pays for none of them.
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from intentnet.lazy import lazy_names
 
 if TYPE_CHECKING:
     from intentnet.engine.report import Run as Run
@@ -30,13 +31,4 @@ _HOMES = {
     "load_graph": "graph.loading",
     "tool": "tools.functions",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'intentnet' has no attribute {name!r}")
-    return getattr(import_module(f"intentnet.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted(_HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

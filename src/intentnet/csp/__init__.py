@@ -3,8 +3,9 @@
 Nothing here imports `mcp`, so that it works beside frameworks that need an older one.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from intentnet.lazy import lazy_names
 
 if TYPE_CHECKING:
     from intentnet.csp.briefings import briefing as briefing
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from intentnet.csp.tokens import create_handoff as create_handoff
     from intentnet.csp.tokens import verify_handoff as verify_handoff
 
-_MODULES = {
+_HOMES = {
     "briefing": "briefings",
     "load_state": "files",
     "to_json": "files",
@@ -36,9 +37,4 @@ _MODULES = {
     "create_handoff": "tokens",
     "verify_handoff": "tokens",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

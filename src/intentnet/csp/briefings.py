@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from intentnet.credentials import Credentials
+from intentnet.csp.arguments import check_state, require
 from intentnet.csp.files import walk_steps
 from intentnet.csp.state import Call, State
 from intentnet.masking import mask
@@ -45,6 +46,8 @@ class _Entry(Struct):
 
 def briefing(state: State, size: int = 8000, *, credentials: Credentials | None = None) -> str:
     """At most `size` bytes of UTF-8."""
+    check_state(state, credentials)
+    require("size", size, int, "a whole number of bytes")
     if size < SMALLEST:
         raise IntentnetError("bad_usage", f"a briefing needs at least {SMALLEST} bytes")
     sections = _sections(state)

@@ -1,10 +1,9 @@
 """Editing a state by hand. The text lives in a draft until it is valid and saved, so no edit is lost."""
 
 import os
-import stat
 from pathlib import Path
 
-from intentnet.csp.files import parse_state, write_whole
+from intentnet.csp.files import parse_state, save_file
 from intentnet.csp.store import Store, short_id
 from intentnet.documents import read_text
 from intentnet.problems import IntentnetError
@@ -19,7 +18,7 @@ class Draft:
         self._origin = store.file_of(name) if self._is_stored else Path(name).resolve()
         self._before = read_text(self._origin)
         self.file = store.folder / "drafts" / f"{short_id('', f'{self._origin}{self._before}')}.csp.json"
-        self.is_resumed = not write_whole(self.file, self._before.encode(), replace=False)
+        self.is_resumed = not save_file(self.file, self._before.encode(), replace=False)
 
     def save(self) -> str | None:
         """Gives the name of what was saved, or None if nothing changed. An error keeps the draft."""
@@ -32,9 +31,7 @@ class Draft:
         elif text != self._before:
             if read_text(self._origin) != self._before:
                 raise IntentnetError("changed_meanwhile", "it was changed during the edit", file=self._name)
-            mode = stat.S_IMODE(self._origin.stat().st_mode)
-            write_whole(self._origin, self.file.read_bytes(), replace=True)
-            self._origin.chmod(mode)
+            save_file(self._origin, self.file.read_bytes(), replace=True, private=False)
             saved = self._name
         self.file.unlink()
         return saved

@@ -1,7 +1,6 @@
 """States to and from JSON. Loading builds plain data only, and keeps the keys that it does not know."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,8 +8,10 @@ from typing import Any
 
 import msgspec
 
+from intentnet.csp.arguments import check_state, require
 from intentnet.csp.state import VERSION, Belief, Decision, Doubt, Goal, Part, State, Step
 from intentnet.documents import Document, conform, parse_document, plain_json, read_text
+from intentnet.folders import write_whole
 from intentnet.problems import IntentnetError, Problem, shorten
 
 GENERIC = "csp-generic"
@@ -21,6 +22,7 @@ _INNER = (*LISTS, "source", "handoff", "evidence", "children", "call")
 def load_state(source: str | os.PathLike[str] | Mapping[str, Any]) -> State:
     if isinstance(source, str | os.PathLike):
         return parse_state(read_text(Path(source)), os.fspath(source))
+    require("source", source, Mapping, "a file's path or a mapping")
     return _state_in(Document(plain_json(source, None)))
 
 
@@ -67,6 +69,7 @@ def _keep_unknown(value: Any, data: Any) -> None:
 
 
 def to_json(state: State) -> dict[str, Any]:
+    check_state(state)
     data: dict[str, Any] = _plain(state)
     return data
 
@@ -128,23 +131,14 @@ def json_schema() -> dict[str, Any]:
     return head | root | {"title": f"intentnet cognitive state, version {VERSION}", "$defs": parts}
 
 
-def write_whole(path: Path, content: bytes, *, replace: bool) -> bool:
-    """Only its owner reads the file, and nobody sees a part of it. False if it exists and is to stay."""
+def save_file(path: Path, content: bytes, *, replace: bool, private: bool = True) -> bool:
+    """False if the file exists and is to stay."""
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(handle)
-            (os.replace if replace else os.link)(draft, path)
-        except FileExistsError:
-            return False
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        write_whole(path, content, private=private, publish=os.replace if replace else os.link)
     except OSError as error:
-        raise IntentnetError(
-            "unwritable_file", f"cannot write it: {error.strerror}", file=str(path)
-        ) from None
+        # The same error comes when a file stands where a folder is needed.
+        if isinstance(error, FileExistsError) and path.exists():
+            return False
+        message = f"cannot write it: {error.strerror}"
+        raise IntentnetError("unwritable_file", message, file=str(path)) from None
     return True

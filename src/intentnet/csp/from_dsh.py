@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from intentnet.csp.arguments import require
 from intentnet.csp.from_dsh_session import MOST_ENTRIES, OBSERVED, Attempt, Session, doubt_of, is_observation
 from intentnet.csp.from_dsh_text import LONGEST_NOTE, bounded, call_text, clip
-from intentnet.csp.state import Belief, Call, Decision, Doubt, Evidence, Source, State, Step
+from intentnet.csp.state import Belief, Call, Decision, Doubt, Evidence, Source, State, Step, now
 from intentnet.problems import IntentnetError
 from intentnet.transcripts.dsh import EventReader, Log, read_header
 
@@ -31,6 +31,7 @@ def dsh_to_csp(
     source: str | PathLike[str] | Iterable[dict[str, Any]], find_log: FindLog | None = None
 ) -> State:
     """`source` is a log file, a session's folder, or a header followed by events."""
+    require("source", source, PathLike | Iterable, "a log's path, or a header followed by events")
     if isinstance(source, str | PathLike):
         log = Log(Path(source))
         session = Session(log.reader.header.id)
@@ -51,6 +52,8 @@ class SessionCapture:
         self._subagents = _Subagents(find_log or (lambda session: None))
 
     def feed(self, events: Iterable[dict[str, Any]]) -> None:
+        is_one = isinstance(events, str | bytes | dict)
+        require("events", events, list if is_one else Iterable, "a list of events")
         self._session.take(self._reader.read_events(events))
 
     def state(self) -> State:
@@ -61,6 +64,7 @@ class _Subagents:
     """Reads a subagent's log again only when it has grown."""
 
     def __init__(self, find_log: FindLog):
+        require("find_log", find_log, Callable, "a function")  # type: ignore[arg-type]
         self._find_log = find_log
         self._read: dict[str, tuple[int, Session]] = {}
 
@@ -198,7 +202,7 @@ def _state(session: Session, reader: EventReader, subagents: _Subagents) -> Stat
         each.evidence = [item for item in each.evidence if item.kind != "call" or item.ref in calls]
     return State(
         id=session.id,
-        captured_at=datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z"),
+        captured_at=now(),
         source=Source(kind="dsh", ref=session.id, left_out=dict(found.left_out + reader.unread)),
         goal_stack=goals,
         belief_set=beliefs,

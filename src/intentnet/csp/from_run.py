@@ -1,16 +1,14 @@
 """Cognitive state from a run of an intent graph, so that a waiting run can be handed on."""
 
 from collections import Counter
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from intentnet.csp.arguments import require
 from intentnet.csp.from_dsh_session import MOST_ENTRIES, OBSERVED
 from intentnet.csp.from_dsh_text import LONGEST_NOTE, bounded, call_text, clip
-from intentnet.csp.state import Belief, Call, Decision, Doubt, Evidence, Goal, Source, State, Step
+from intentnet.csp.state import Belief, Call, Decision, Doubt, Evidence, Goal, Source, State, Step, now
+from intentnet.engine.report import Run
 from intentnet.graph.expressions.functions import as_text
-
-if TYPE_CHECKING:
-    from intentnet.engine.report import Run
 
 _GOAL_STATUS: dict[str, Any] = {
     "ok": "done",
@@ -28,13 +26,15 @@ _STEP_STATUS: dict[str, Any] = {
 _CALL_STATUS: dict[str, Any] = {"ok": "ok", "failed": "failed"}
 
 
-def run_to_csp(run: "Run", intent: str) -> State:
+def run_to_csp(run: Run, intent: str) -> State:
     """`run` is what `show_run` gives. Evidence reads `RUN#PATH`, with the path of a node or an item."""
+    require("run", run, Run, "what `show_run` gives")
+    require("intent", intent, str, "text")
     goal = Goal(id="g1", text=intent or f"Run {run.graph}", status=_GOAL_STATUS.get(run.status, "active"))
     goal.evidence = _evidence(run, "input")
     state = State(
         id=run.run_id,
-        captured_at=datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z"),
+        captured_at=now(),
         source=Source(kind="run", ref=run.run_id, graph=run.graph),
         goal_stack=[goal],
     )
@@ -56,11 +56,11 @@ def run_to_csp(run: "Run", intent: str) -> State:
     return state
 
 
-def _evidence(run: "Run", path: str) -> list[Evidence]:
+def _evidence(run: Run, path: str) -> list[Evidence]:
     return [Evidence(kind="event", ref=f"{run.run_id}#{path}")]
 
 
-def _waiting(run: "Run", item: dict[str, Any]) -> Doubt:
+def _waiting(run: Run, item: dict[str, Any]) -> Doubt:
     about = call_text(item["tool"], item["args"]) if "tool" in item else "its result"
     text = (
         f"{item['path']} waits for a person ({' or '.join(item['answers'])}) on {about}: "
@@ -71,7 +71,7 @@ def _waiting(run: "Run", item: dict[str, Any]) -> Doubt:
 
 
 class _Walk:
-    def __init__(self, run: "Run", state: State):
+    def __init__(self, run: Run, state: State):
         self._run, self._state = run, state
         self._calls: list[tuple[str, str, dict[str, Any]]] = []
         self.left_out: Counter[str] = Counter()

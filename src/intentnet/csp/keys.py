@@ -15,7 +15,7 @@ from jwt import InvalidKeyError
 from jwt.algorithms import OKPAlgorithm
 from jwt.utils import base64url_encode
 
-from intentnet.csp.files import file_bytes, write_whole
+from intentnet.csp.files import file_bytes, save_file
 from intentnet.documents import read_document, read_text
 from intentnet.folders import user_folder
 from intentnet.problems import IntentnetError
@@ -36,7 +36,7 @@ def signing_key() -> Ed25519PrivateKey:
         pem = Ed25519PrivateKey.generate().private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         )
-        write_whole(path, pem, replace=False)
+        save_file(path, pem, replace=False)
     try:
         key = serialization.load_pem_private_key(read_text(path).encode(), None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
@@ -70,7 +70,7 @@ def _public_key(jwk: Any, file: str | None = None) -> Ed25519PublicKey:
 
 def trust_key(jwk: dict[str, Any], name: str = "") -> dict[str, str]:
     record = public_jwk(_public_key(jwk)) | {"name": name}
-    write_whole(_trusted_folder() / f"{record['kid']}.jwk.json", file_bytes(record), replace=True)
+    save_file(_trusted_folder() / f"{record['kid']}.jwk.json", file_bytes(record), replace=True)
     return record
 
 

@@ -4,12 +4,18 @@ Tools, graphs and runs are referred to by id. Keys that this version does not kn
 and written back where they stood.
 """
 
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
 VERSION = "1"
 Mode = Literal["transferable", "final", "blocked"]
+
+
+def now() -> str:
+    """As `captured_at` has it."""
+    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 class Part(Struct, kw_only=True):

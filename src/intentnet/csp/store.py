@@ -14,7 +14,7 @@ from typing import Any
 
 from intentnet import limits
 from intentnet.config import Config
-from intentnet.csp.files import file_bytes, load_state, write_whole
+from intentnet.csp.files import file_bytes, load_state, save_file
 from intentnet.csp.masking import masked_json
 from intentnet.csp.state import State
 from intentnet.documents import read_document, read_text
@@ -43,14 +43,14 @@ class Store:
         folder, data = self._place(state.id), masked_json(state, self._credentials)
         content = self._checked(data)
         if owner:
-            write_whole(folder / "owner", owner.encode(), replace=False)
+            save_file(folder / "owner", owner.encode(), replace=False)
         version = max(self.versions(state.id), default=0)
         if version and self._holds(folder / f"{version}.csp.json", data):
             if not automatic:
                 (folder / f"{version}.auto").unlink(missing_ok=True)
             return version
         version += 1
-        while not write_whole(folder / f"{version}.csp.json", content, replace=False):
+        while not save_file(folder / f"{version}.csp.json", content, replace=False):
             version += 1  # another process took this number
         if automatic:
             (folder / f"{version}.auto").touch()
@@ -95,12 +95,11 @@ class Store:
 
     def save_notes(self, notes: State) -> None:
         content = self._checked(masked_json(notes, self._credentials))
-        write_whole(self._place(notes.id) / "notes.json", content, replace=True)
+        save_file(self._place(notes.id) / "notes.json", content, replace=True)
 
     def save_token(self, token: str) -> str:
-        token = "".join(token.split())
         id = short_id("h", token, 12)
-        write_whole(self.folder / "handoffs" / f"{id}.jws", token.encode(), replace=True)
+        save_file(self.folder / "handoffs" / f"{id}.jws", token.encode(), replace=True)
         return id
 
     def token(self, id: str) -> str:
@@ -112,8 +111,8 @@ class Store:
         raise IntentnetError("unknown_handoff", f"there is no handoff '{shorten(id, 40)}'", hint)
 
     def _place(self, id: str) -> Path:
-        # Capitals are hashed too, because some file systems do not tell them apart.
-        is_plain = re.fullmatch(r"[a-z0-9][a-z0-9_-]{3,63}", id)
+        # Capitals are hashed too, because some file systems do not tell them apart, and Windows' devices.
+        is_plain = re.fullmatch(r"(?!(?:com|lpt)\d$)[a-z0-9][a-z0-9_-]{3,63}", id)
         return self.folder / "states" / (id if is_plain else short_id("_", id, 24))
 
     @staticmethod

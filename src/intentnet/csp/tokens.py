@@ -16,6 +16,7 @@ from msgspec import Struct
 from intentnet import limits
 from intentnet.credentials import Credentials
 from intentnet.csp import keys
+from intentnet.csp.arguments import check_state, list_of_names
 from intentnet.csp.files import load_state, to_json
 from intentnet.csp.state import Mode, State
 from intentnet.masking import mask
@@ -48,13 +49,14 @@ def create_handoff(
     credentials: Credentials | None = None,
 ) -> str:
     """What is not given comes from `state.handoff`, whose mode is `transferable` by default."""
+    check_state(state, credentials)
     if type(ttl_seconds) is not int or ttl_seconds < 1:
         raise IntentnetError("bad_usage", "`ttl_seconds` must be a whole number above 0")
     needs = required_capabilities
     given = {
         "mode": mode,
         "continuation_prompt": continuation_prompt,
-        "required_capabilities": needs if needs is None or isinstance(needs, str) else list(needs),
+        "required_capabilities": None if needs is None else list_of_names("required_capabilities", needs),
         "reason": reason,
     }
     data = to_json(state)
@@ -68,9 +70,10 @@ def create_handoff(
 
 def verify_handoff(token: str, *, capabilities: Iterable[str] | None = None) -> Verdict:
     """`capabilities` are the receiver's tool names and `cdp:NAME` ids."""
+    offered = [] if capabilities is None else list_of_names("capabilities", capabilities)
     try:
         skeleton = open_handoff(token)
-        check_capabilities(skeleton, capabilities or ())
+        check_capabilities(skeleton, offered)
     except IntentnetError as error:
         return refusal(error)
     return Verdict(True, skeleton)
@@ -92,6 +95,8 @@ def bare_token(text: str) -> str:
 
 def open_handoff(token: str) -> State:
     """Checks all but the capabilities."""
+    if not isinstance(token, str):  # it comes from outside, so it is refused like any other bad token
+        raise IntentnetError("malformed_token", f"a handoff token is text, not {type(token).__name__}")
     _check_size(token)
     skeleton = load_state(_claims(bare_token(token))["csp"])
     if skeleton.handoff.mode == "blocked":

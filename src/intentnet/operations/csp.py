@@ -35,7 +35,7 @@ def _is_file(name: str | Path) -> bool:
 
 def _is_log(name: str) -> bool:
     """A bare name stays a stored id, even beside the session's folder of that name."""
-    is_folder = os.sep in name and os.path.isdir(name)  # noqa: PTH112
+    is_folder = Path(name).name != name and os.path.isdir(name)  # noqa: PTH112
     return is_folder or name.endswith((".jsonl", ".jsonl.zstd"))
 
 

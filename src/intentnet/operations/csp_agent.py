@@ -5,7 +5,6 @@ Elsewhere the host shows no log and no border between conversations, so each sta
 """
 
 import secrets
-import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Annotated, Any
@@ -15,8 +14,7 @@ from msgspec.structs import replace
 
 from intentnet import csp
 from intentnet.config import Config
-from intentnet.csp.state import Belief, Doubt, Evidence, Goal, Handoff, Mode, Source, State, Step
-from intentnet.engine.report import timestamp
+from intentnet.csp.state import Belief, Doubt, Evidence, Goal, Handoff, Mode, Source, State, Step, now
 from intentnet.operations.agent import visible_run
 from intentnet.operations.context import Context, about, served
 from intentnet.operations.csp import judge, own_capabilities, state_of_run, store_of
@@ -75,7 +73,7 @@ async def _extend(context: Context, id: str, *additions: State, done: Texts = No
     if live:
         store.save_notes(notes)
         return save_session(config, session, live)[0]
-    notes.captured_at = timestamp(time.time())
+    notes.captured_at = now()
     store.save(notes, owner=_owner(context))
     return notes
 

@@ -9,6 +9,7 @@ import msgspec
 from intentnet.credentials import Credentials
 from intentnet.csp.adapters.leaving import DEFAULT_SIZE, check_continuable, open_steps
 from intentnet.csp.adapters.returning import Continuation
+from intentnet.csp.arguments import require
 from intentnet.csp.briefings import briefing
 from intentnet.csp.masking import masked
 from intentnet.csp.state import State, Step
@@ -69,6 +70,7 @@ def to_crewai(
 
 def from_crewai(crew: CrewOutput | Crew, state: State | None = None) -> State:
     """`state` is the one that the tasks were made from. Pass the crew itself if it stopped partway."""
+    require("crew", crew, CrewOutput | Crew, "a crew, or what its `kickoff` gave")
     is_crew = isinstance(crew, Crew)
     outputs = [task.output for task in crew.tasks if task.output] if is_crew else crew.tasks_output
     if state is None and any((output.name or "").startswith(_NAME) for output in outputs):

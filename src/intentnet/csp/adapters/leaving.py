@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from intentnet.csp.arguments import check_state
 from intentnet.csp.state import State, Step
 from intentnet.problems import IntentnetError
 
@@ -10,6 +11,7 @@ OPEN = ("pending", "in_progress", "failed")
 
 
 def check_continuable(state: State) -> None:
+    check_state(state)
     if state.handoff.mode == "final":
         raise IntentnetError("final_state", f"state {state.id} is final: it may be read, but not continued")
     if state.handoff.mode == "blocked":

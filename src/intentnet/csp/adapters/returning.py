@@ -2,14 +2,14 @@
 
 import copy
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Any, Literal
 from uuid import uuid4
 
 import msgspec
 
 from intentnet.csp.adapters.leaving import OPEN
-from intentnet.csp.state import Belief, Call, Decision, Doubt, Evidence, Goal, State, Step
+from intentnet.csp.arguments import check_state
+from intentnet.csp.state import Belief, Call, Decision, Doubt, Evidence, Goal, State, Step, now
 from intentnet.graph.expressions.functions import as_text
 from intentnet.problems import shorten
 
@@ -22,8 +22,10 @@ class Continuation:
     """`position` names an event of the framework: a message's id, or a task's number."""
 
     def __init__(self, given: State | None, kind: str, ref: str):
+        if given is not None:
+            check_state(given)
         self.state = copy.deepcopy(given) if given else State(id=uuid4().hex[:8])
-        self.state.captured_at = datetime.now(UTC).isoformat(timespec="seconds")
+        self.state.captured_at = now()
         self.state.source.kind, self.state.source.ref = kind, ref
         self._prefix, self._count = f"{kind}-{uuid4().hex[:4]}", 0
         self._settled: set[str] = set()
