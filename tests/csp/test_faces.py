@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import jwt
@@ -17,6 +18,7 @@ import intentnet as package
 from intentnet import Network, csp
 from intentnet.csp.editing import Draft
 from intentnet.csp.store import Store
+from intentnet.dsh import states
 from intentnet.problems import IntentnetError
 from intentnet.serving import toolbox
 
@@ -197,6 +199,52 @@ def test_in_dsh_turns_are_captured_and_sessions_share_only_handoffs(tmp_path, wo
     assert "The customer is right" in [each["text"] for each in own.json["belief_set"] if each["transferred"]]
     assert (saved.json["version"], got.json["colour"], listed.json[0]["id"]) == (1, "red", "theirs")
     assert store.token(signed.json["id"]) == signed.json["token"] and verified.json["ok"]
+
+
+async def test_the_tools_and_the_ends_of_turns_read_each_event_once(monkeypatch):
+    monkeypatch.setattr(states, "_followed", {})
+    turns = [logs.turn(each, *logs.call("read", {"file_path": each})) for each in ("one", "two")]
+    log = [event | {"seq": seq} for seq, event in enumerate(turns[0] + turns[1])]
+    half, asked = len(turns[0]), []
+
+    async def state_at(end):
+        async def read_after(seq):
+            asked.append(seq)
+            return {"session": logs.header(), "events": log[seq + 1 : end]}
+
+        return await states.live_state("s", read_after)
+
+    await state_at(3)
+    await states.capture_turn(Network({}).workspace.config, logs.header(), log[:half], None)
+    await state_at(half + 3)
+    state, whole = await state_at(None), csp.dsh_to_csp([logs.header(), *log])
+    assert asked == [-1, half - 1, half + 2]
+    assert (state.goal_stack, state.decision_trace) == (whole.goal_stack, whole.decision_trace)
+
+
+def test_an_argument_of_the_wrong_type_is_named():
+    state = csp.load_state({"id": "job"})
+    token = csp.create_handoff(state, required_capabilities="pay")
+    assert csp.verify_handoff(token, capabilities="pay").ok
+    assert {csp.verify_handoff(each).code for each in (None, 5, token.encode())} == {"malformed_token"}
+    with_state = (csp.briefing, csp.masked, csp.csp_to_generic, csp.create_handoff)
+    slips = {
+        "state": [partial(each, {"id": "job"}) for each in (*with_state, csp.to_json)],
+        "credentials": [partial(each, state, credentials=["key"]) for each in with_state],
+        "size": [partial(csp.briefing, state, "9000")],
+        "capabilities": [partial(csp.verify_handoff, token, capabilities=each) for each in (5, [None])],
+        "required_capabilities": [partial(csp.create_handoff, state, required_capabilities=5)],
+        "source": [partial(each, None) for each in (csp.load_state, csp.dsh_to_csp)],
+        "find_log": [partial(csp.SessionCapture, logs.header(), "sessions")],
+        "events": [
+            partial(csp.SessionCapture(logs.header()).feed, each) for each in (None, logs.prompt("x"))
+        ],
+        "run": [partial(csp.run_to_csp, "r1", "x")],
+    }
+    for name, calls in slips.items():
+        for call in calls:
+            with pytest.raises(IntentnetError, match=rf"`{name}(\[0\])?` must be"):
+                call()
 
 
 def test_the_python_example_of_the_docs_holds():

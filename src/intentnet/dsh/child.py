@@ -16,7 +16,7 @@ from intentnet.dsh.channel import Channel
 from intentnet.dsh.extensions import SERVICES, TURN_LISTENERS, Turn
 from intentnet.dsh.host import LIVE_CALL, HostTool, LiveCall
 from intentnet.dsh.row import Row, read_row
-from intentnet.dsh.states import state_of_log
+from intentnet.dsh.states import live_state
 from intentnet.dsh.workspaces import SessionWorkspace
 from intentnet.engine.progress import Listener
 from intentnet.engine.runs import Host
@@ -144,8 +144,10 @@ class Child:
         return reply
 
     async def _live_state(self, session_id: str) -> State:
-        log = await self._channel.request("readSession", {"session": session_id})
-        return await asyncio.to_thread(state_of_log, log["session"], log["events"])
+        return await live_state(
+            session_id,
+            lambda seq: self._channel.request("readSession", {"session": session_id, "after": seq}),
+        )
 
     async def _turn_ended(self, session: _Session, header: Any, events: Any) -> None:
         async def read_all_events() -> Any:

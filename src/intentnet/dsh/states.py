@@ -1,6 +1,7 @@
 """The cognitive states of DSH's sessions: capturing them, and the `cspStore` service."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -32,36 +33,49 @@ class _Followed:
     """A session whose log has been read up to `last_seq`."""
 
     def __init__(self, header: dict[str, Any]):
-        self.capture = csp.SessionCapture(header, _subagent_log)
-        self.last_seq: int | None = None
-        self.lock = asyncio.Lock()
+        self._capture = csp.SessionCapture(header, _subagent_log)
+        self.last_seq = -1
+        self.in_order = asyncio.Lock()
+        self._reading = threading.Lock()  # a thread goes on when its caller is cancelled
+
+    def state_after(self, events: Events) -> State:
+        """`events` leave no gap, and may begin with some that were read before."""
+        with self._reading:
+            self._capture.feed(events)
+            self.last_seq = max(self.last_seq, events[-1]["seq"] if events else -1)
+            return self._capture.state()
 
 
 _followed: dict[str, _Followed] = {}
+
+
+def _follow(session: str, followed: _Followed) -> _Followed:
+    _followed.pop(session, None)
+    _followed[session] = followed
+    if len(_followed) > _MOST_FOLLOWED:
+        del _followed[next(iter(_followed))]
+    return followed
 
 
 async def capture_turn(
     config: Config, header: dict[str, Any], events: Events, read_all: Callable[[], Awaitable[Events]]
 ) -> None:
     """The whole log is read only when the turn does not follow on from what was read before."""
-    session = header["id"]
-    followed = _followed[session] = _followed.pop(session) if session in _followed else _Followed(header)
-    if len(_followed) > _MOST_FOLLOWED:
-        del _followed[next(iter(_followed))]
-    async with followed.lock:
-        last = -1 if followed.last_seq is None else followed.last_seq
-        end = events[-1]["seq"]
-        if events[0]["seq"] > last + 1:
-            events = await read_all()
-        await asyncio.to_thread(followed.capture.feed, [each for each in events if last < each["seq"] <= end])
-        followed.last_seq = max(last, end)
-        save_session(config, session, await asyncio.to_thread(followed.capture.state), automatic=True)
+    session, end = header["id"], events[-1]["seq"]
+    followed = _follow(session, _followed.get(session) or _Followed(header))
+    async with followed.in_order:
+        if events[0]["seq"] > followed.last_seq + 1:
+            events = [each for each in await read_all() if each["seq"] <= end]
+        save_session(config, session, await asyncio.to_thread(followed.state_after, events), automatic=True)
 
 
-def state_of_log(header: dict[str, Any], events: Events) -> State:
-    capture = csp.SessionCapture(header, _subagent_log)
-    capture.feed(events)
-    return capture.state()
+async def live_state(session: str, read_after: Callable[[int], Awaitable[dict[str, Any]]]) -> State:
+    """`read_after(seq)` gives the header as `session`, and the later `events`."""
+    known = _followed.get(session)
+    log = await read_after(known.last_seq if known else -1)
+    followed = _follow(session, known or _followed.get(session) or _Followed(log["session"]))
+    async with followed.in_order:
+        return await asyncio.to_thread(followed.state_after, log["events"])
 
 
 class _HandoffOptions(Struct, forbid_unknown_fields=True):

@@ -27,9 +27,10 @@ class Child {
     const inherited = Object.entries(process.env).filter(([key]) => !SECRET.test(key) && !isFromWorkspace(key))
     this.serve = serve
     // Detached, so that Ctrl-C in DSH's terminal does not reach it. It ends when its stdin closes.
+    // On Windows a hidden console does that. Detached, it would have none, and each of its children a window.
     this.process = spawn(command, [...args, 'dsh', 'child'], {
       cwd: new URL('.', ctx.baseUrl), // the profile's folder, so that no relative path leads into a workspace
-      env: { ...Object.fromEntries(inherited), ...env }, detached: true, windowsHide: true,
+      env: { ...Object.fromEntries(inherited), ...env }, detached: process.platform !== 'win32', windowsHide: true,
     })
     let partial = '', lastWords = ''
     // Not readline, which also ends a line at U+2028.
@@ -145,8 +146,22 @@ export async function apply(ctx, row) {
   const replyTexts = new WeakMap()
   let child, disposed
 
+  // DSH copies and replays a whole log to read it, so a session that was read once is followed from there.
+  const unread = new WeakMap()
+  ctx.on('session/event', (session, event) => { unread.get(session)?.push(event) })
+  async function readSession({ session: id, after = -1 }) {
+    const live = [...calls.values()].map(call => call.exec.agent.session).find(each => each.id === id)
+    if (live) {
+      const events = (unread.get(live) ?? []).filter(event => event.seq > after)
+      unread.set(live, events)
+      if (events[0]?.seq === after + 1) return { session: live.header, events: [...events] }
+    }
+    const { session, events } = await ctx.get('sessionQuery').readSession(id)
+    return { session, events: events.filter(event => event.seq > after) }
+  }
+
   async function serve(method, params, signal) {
-    if (method === 'readSession') return ctx.get('sessionQuery').readSession(params.session)
+    if (method === 'readSession') return readSession(params)
     const call = calls.get(params.call)
     if (!call) throw new Error('the tool call that this belongs to is over')
     const work = (async () => methods[method](call, params, AbortSignal.any([signal, call.exec.signal])))()
