@@ -1,7 +1,6 @@
 """`dsh:read` and `dsh:write`."""
 
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from intentnet import limits
+from intentnet.folders import write_whole
 from intentnet.local.paths import NotBlank, SandboxMode, inside
 
 _LINES = 2000
@@ -84,8 +84,7 @@ class Files:
             if existing and not os.access(path, os.W_OK):
                 raise ValueError("it is read-only")
             before = _text_of(path) if existing and existing.st_size < _BEFORE_BYTES else None
-            path.parent.mkdir(parents=True, exist_ok=True)
-            _replace(path, content.encode(), existing)
+            write_whole(path, content.encode())
         return {
             "path": str(path),
             "operation": "update" if existing else "create",
@@ -127,18 +126,3 @@ def _text_of(path: Path) -> str | None:
     except UnicodeError:
         return None
     return None if "\0" in text else text.replace("\r\n", "\n")
-
-
-def _replace(path: Path, data: bytes, existing: os.stat_result | None) -> None:
-    """A reader, or a crash, meets the old file or the new one."""
-    draft = path.with_name(f".intentnet-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if existing:
-                draft.chmod(stat.S_IMODE(existing.st_mode))
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import msgspec
 
 from intentnet.config import Server
 from intentnet.credentials import Credentials
-from intentnet.folders import make_private, user_folder
+from intentnet.folders import user_folder, write_whole
 from intentnet.tools.descriptions import Listing, is_description
 
 
@@ -26,12 +25,8 @@ def store(server: Server, listing: Listing, credentials: Credentials) -> None:
     content = msgspec.json.encode(listing)
     if credentials.found_in(content):
         return
-    path = _path(server)
-    draft = path.with_suffix(f".{os.getpid()}")
     with suppress(OSError):  # Without a cache, things are only slower.
-        make_private(path.parent)
-        draft.write_bytes(content)
-        draft.replace(path)
+        write_whole(_path(server), content, private=True, sync=False)
 
 
 def _path(server: Server) -> Path:
