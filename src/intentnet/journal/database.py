@@ -72,7 +72,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def _is_blank(connection: sqlite3.Connection) -> bool:
-    return not connection.execute("SELECT 1 FROM sqlite_schema LIMIT 1").fetchone()
+    return not connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone()
 
 
 def _keep_out_of_git(folder: Path) -> None:

@@ -4,6 +4,7 @@ They are SQLite's own, which work on every platform and between connections of o
 """
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 
@@ -19,15 +20,15 @@ def take_lock(path: Path, wait_seconds: float) -> sqlite3.Connection:
 
 
 def is_locked(path: Path) -> bool:
-    """Looks with a shared lock, so that two who look at once do not take each other for the holder."""
+    """Looks with a shared lock, so that two who look at once do not take each other for the holder.
+
+    A lock that cannot be looked at counts as held, or a live run could get a second executor.
+    """
     try:
-        connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", timeout=0, uri=True)
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", timeout=0, uri=True)) as connection:
+            connection.execute("PRAGMA user_version")
     except sqlite3.OperationalError:
-        return False
-    try:
-        connection.execute("PRAGMA user_version")
-    except sqlite3.OperationalError as error:
-        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-    finally:
-        connection.close()
+        return path.exists()
+    except sqlite3.DatabaseError:  # It is no lock at all, but a stray file such as .DS_Store.
+        pass
     return False

@@ -188,18 +188,20 @@ class Journal:
 
     def prune(self, older_than_seconds: float) -> int:
         """Delete the runs that ended that long ago and have no open question. Gives their number."""
-        query = """DELETE FROM runs WHERE status IN ('ok', 'failed', 'rejected', 'cancelled')
-                   AND pending = 0 AND updated <= ? RETURNING number"""
+        query = """SELECT number FROM runs WHERE status IN ('ok', 'failed', 'rejected', 'cancelled')
+                   AND pending = 0 AND updated <= ?"""
         with self._transaction(sync=False) as connection:
             numbers = connection.execute(query, (time.time() - older_than_seconds,)).fetchall()
             spans = [(number << _BATCH_BITS, (number + 1) << _BATCH_BITS) for (number,) in numbers]
             connection.executemany("DELETE FROM batches WHERE key >= ? AND key < ?", spans)
+            connection.executemany("DELETE FROM runs WHERE number = ?", numbers)
             connection.executemany("DELETE FROM requests WHERE run = ?", numbers)
             connection.execute("DELETE FROM programs WHERE digest NOT IN (SELECT program FROM runs)")
             # Within the transaction, since an executor makes its lock within one too.
             for lock in self._lock_path("*").parent.glob("*"):
                 if not is_locked(lock):
-                    lock.unlink(missing_ok=True)
+                    with suppress(OSError):  # Windows deletes no file that another process is looking at.
+                        lock.unlink()
         # Shrinking the file would stall live runs. They reuse the freed pages anyway.
         if numbers and not self.rows(status="running", graph=None, limit=1):
             self._query("VACUUM")
