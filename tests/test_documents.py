@@ -5,7 +5,7 @@ import pytest
 from msgspec import Struct
 
 from intentnet import limits
-from intentnet.documents import conform, parse_document, plain_json, read_document
+from intentnet.documents import conform, parse_document, plain_json, read_document, to_yaml
 from intentnet.problems import IntentnetError
 
 TOO_DEEP = "[" * (limits.NESTING + 1) + "]" * (limits.NESTING + 1)
@@ -70,6 +70,14 @@ def test_an_unquoted_expression_is_told_how_to_quote(text):
     assert '{path: "${item}"}' in problem_in(text, "yaml").suggestion
 
 
+@pytest.mark.parametrize("text", ["a:\xa01\nb: 2", "a:\n\xa0\xa0b: 1", "a:\n  -\xa0b"])
+def test_a_no_break_space_does_not_pass_for_layout_but_may_be_text(text):
+    with pytest.raises(IntentnetError, match="no-break space"):
+        parse_document(text, "file", "yaml")
+    value = {line: line for line in text.splitlines()}
+    assert parse_document(to_yaml(value) + "c: 1\xa0kg", "file", "yaml").data == value | {"c": "1\xa0kg"}
+
+
 def test_a_tab_is_named():
     assert "tabs" in problem_in("a:\n\tb: 1", "yaml").suggestion
 
@@ -90,10 +98,18 @@ def test_python_values_that_json_lacks_are_refused():
 class Step(Struct, forbid_unknown_fields=True):
     name: str
     mode: Literal["fast", "slow"] = "fast"
+    times: int | None = None
 
 
 class Recipe(Struct):
     steps: list[Step]
+
+
+def test_a_whole_number_may_have_a_point_as_in_json_schema():
+    step, problems = conform(parse_document('{"name": "a", "times": 2.0}', "file", "json"), Step)
+    assert (repr(step.times), problems) == ("2", [])
+    _, [problem] = conform(parse_document('{"name": "a", "times": 2.5}', "file", "json"), Step)
+    assert problem.message == "expected whole number, got number"
 
 
 def test_every_mismatch_is_reported_with_its_place_and_a_suggestion():

@@ -44,6 +44,8 @@ class _Salvage:
         except msgspec.ValidationError as error:
             message = str(error)
         for option in _options(kind):
+            if option is int and type(data) is float and data.is_integer():  # as in JSON Schema
+                return self.fit(int(data), kind, location)
             origin, inner = typing.get_origin(option), typing.get_args(option)
             if _is_struct(option) and isinstance(data, dict):
                 return self._fit_struct(data, option, location)

@@ -29,6 +29,8 @@ _QUOTE_IT = (
     'Put quotes around text that holds ${...}, as in {path: "${item}"}. '
     "Unquoted, its braces, commas and colons are YAML syntax."
 )
+_MISPLACED_NO_BREAK_SPACE = re.compile("^-?\xa0|:\xa0")
+_RETYPE_IT = "Text copied from a web page often has them. Type a plain space, or put quotes around the text."
 
 
 def load_yaml(text: str, file: str | None, lines: dict[Location, int] | None = None) -> Any:
@@ -89,6 +91,7 @@ class _Builder:
         if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
             raise self._error(event, "invalid_yaml", f"the tag {event.tag} has no meaning in JSON")
         if type(event) is yaml.ScalarEvent:
+            self._refuse_no_break_space(event)
             return (event.value if event.style or event.tag else _plain(event.value)), event
         self._reach(event, len(location) + 1)
         if type(event) is yaml.MappingStartEvent:
@@ -105,6 +108,7 @@ class _Builder:
         while type(event := self._next()) is not yaml.MappingEndEvent:
             if type(event) is not yaml.ScalarEvent:
                 raise self._error(event, "invalid_yaml", "a key must be text", _QUOTE_IT)
+            self._refuse_no_break_space(event)
             key = event.value
             if key in mapping:
                 raise self._error(event, "duplicate_key", f"the key '{key}' appears twice", "Remove one.")
@@ -130,6 +134,11 @@ class _Builder:
             most = limits.YAML_ALIAS_BYTES // limits.MB
             raise self._error(event, "file_too_large", f"its aliases expand to more than {most} MB")
         return value
+
+    def _refuse_no_break_space(self, scalar: Any) -> None:
+        """It looks like indentation or the space after a colon, but YAML takes it for part of a word."""
+        if "\xa0" in scalar.value and not scalar.style and _MISPLACED_NO_BREAK_SPACE.search(scalar.value):
+            raise self._error(scalar, "invalid_yaml", "a no-break space stands for a space", _RETYPE_IT)
 
     def _reach(self, event: Any, depth: int) -> None:
         if depth > limits.NESTING:
@@ -166,7 +175,7 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # PyYAML quotes by YAML 1.1, to which 1e3 is text.
-        style = "|" if "\n" in data else None if _plain(data) is data else "'"
+        style = "|" if "\n" in data else None if _plain(data) is data and "\xa0" not in data else "'"
         return self.represent_scalar(
             "tag:yaml.org,2002:str", data, '"' if _OTHER_BREAKS.search(data) else style
         )
