@@ -130,20 +130,29 @@ async def test_credentials_are_in_no_reply_question_or_tool_list(bench):
     }
     write(FILE, STORED | {"description": secret})
     key, about = "${nodes.me.env.API_KEY}", node("me", "mcp::raw:about", args={})
-    config = {"mcpServers": servers, "policy": {"allow": ["*:fail"]}}
-    async with bench.model(config, elicitation_callback=person) as model:
-        shown = await model.run(graph(about, output=key))
+    for id, stored in {
+        "shown": graph(about, output=key),
+        "failing": graph(about, node("a", "mcp::raw:fail", args={"text": key})),
+        "reviewed": graph(about, node("a", "send", args={"text": key}, review=True)),
+    }.items():
+        write(f"intents/{id}.intent.json", stored | {"id": id, "intent": id})
+    async with bench.model({"mcpServers": servers}, elicitation_callback=person) as model:
+        await bench.network.trust()
+        shown = await model.run("shown")
+        cut_up = await model.run(graph(about, output=["${nodes.me.env.API_KEY[:15]}"]))
         replies = [
+            cut_up,
             shown,
             await model.status(shown, read="nodes.me.env.API_KEY[:15]"),
-            await model.run(graph(about, node("a", "mcp::raw:fail", args={"text": key}))),
-            await model.run(graph(about, node("a", "send", args={"text": key}))),
+            await model.run("failing"),
+            await model.run("reviewed"),
             await model.problem("intent_run", graph=graph(node("a", "mcp::dead:echo"))),
             await model.call("intent_tools", query="look mail"),
             await model.tools(),
         ]
         saving = await model.problem("intent_save", graph=graph(node("a", args={"key": secret})))
     assert (shown["output"], saving["code"]) == ("[secret:raw.env.API_KEY]", "credential_in_graph")
+    assert "holds the credential raw.env.API_KEY" in cut_up["nodes"]["me"]["reason"]
     assert person.asked and secret[:10] not in str([replies, saving, person.asked])
 
 

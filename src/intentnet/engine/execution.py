@@ -136,7 +136,7 @@ class Execution:
 
     def returned(self, dispatch: Dispatch, result: Any, now: float) -> None:
         try:
-            ref = self.values.put(result, now)
+            ref = self.values.put(result, now, may_hold_credentials=self.state.trusted)
         except Unstorable as error:
             self.result_lost(dispatch, str(error), now)
         else:

@@ -38,12 +38,15 @@ class Values:
         self._numbers[event.digest] = event.number
         self._undecoded[event.number] = event
 
-    def put(self, value: Any, now: float) -> Ref:
+    def put(self, value: Any, now: float, *, may_hold_credentials: bool = True) -> Ref:
         try:
             encoded = encode(value)
         except (ValueError, RecursionError) as error:
             raise Unstorable(f"it cannot be written as JSON: {error}") from None
         if self._credentials and self._credentials.found_in(encoded):
+            # Expressions could cut it into pieces that masking does not recognise.
+            if not may_hold_credentials and (label := self._credentials.strong_found_in(encoded)):
+                raise Unstorable(f"it holds the credential {label}, which only a trusted graph may be given")
             value = self._credentials.mask(value)
             return Masked(self._refer(value, encode(value), now))
         return (value,) if len(encoded) <= _INLINE_BYTES else self._refer(value, encoded, now)
