@@ -1,6 +1,7 @@
 """Unless a test is about a documented difference, its values are those that DSH 0.2.1rc2 gives."""
 
 import asyncio
+import json
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import psutil
 import pytest
 from graphs import graph, node, statuses
 from servers.watching import until
+from terminal import started, write
 
 from intentnet import Network, OutcomeUnknown, ToolError, load_graph
 
@@ -41,7 +43,8 @@ def call(network):
 
 
 @pytest.fixture
-def bash(call):
+def bash(call, monkeypatch):
+    monkeypatch.setattr("intentnet.local.shell.SECONDS_TO_EXIT", 0.3)
     return lambda command, **args: call("bash", description="test", command=command, **args)
 
 
@@ -241,3 +244,12 @@ async def test_nothing_that_a_command_starts_outlives_it(bash, ending):
     assert isinstance(outcome, expected[ending])
     first, second = Path("pids").read_text().split()
     await until(lambda: is_gone(first) and is_gone(second))
+
+
+async def test_a_command_does_not_outlive_a_kill_of_intentnet():
+    args = json.dumps({"description": "test", "command": "sleep 99 & echo $$ $! >p; mv p pids; wait"})
+    write("my.yaml", {"python": ["intentnet.local"]})
+    with started("tools", "call", "dsh:bash", "--args", args, "--config", "my.yaml") as process:
+        await until(Path("pids").exists)
+        process.kill()
+    await until(lambda: all(map(is_gone, Path("pids").read_text().split())))

@@ -23,6 +23,9 @@ parser.add_argument("--child", action="store_true", help="start a stubborn child
 parser.add_argument("--starts", type=Path, help="append the process id here; a child's too")
 parser.add_argument("--wait-for", type=Path, help="answer only once this file exists")
 parser.add_argument("--http", type=int, metavar="PORT")
+parser.add_argument("--strict", action="store_true", help="exit unless `initialize` comes first")
+parser.add_argument("--stateless", action="store_true", help="speak only revision 2026-07-28")
+parser.add_argument("--forgotten", type=int, default=404, help="the HTTP status for an unknown session")
 parser.add_argument("--require-header", metavar="NAME=VALUE")
 options = parser.parse_args()
 
@@ -84,6 +87,10 @@ def call(name, arguments):
 
 def answer(request):
     params = request.get("params") or {}
+    if options.stateless and request["method"] == "initialize":
+        return {"error": {"code": -32601, "message": "Method not found"}}
+    if options.stateless and request["method"] == "server/discover":
+        return {"result": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}}
     if request["method"] == "initialize":
         result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {"listChanged": True}}}
         return {"result": result | {"serverInfo": {"name": "raw", "version": "1"}}}
@@ -102,9 +109,16 @@ def answer(request):
 
 def serve_stdio():
     def respond(request):
-        send({"id": request["id"], **answer(request)})
+        reply = answer(request)
+        if options.stateless and "result" in reply:
+            reply["result"] |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+        send({"id": request["id"], **reply})
 
-    for line in sys.stdin.buffer:
+    for number, line in enumerate(sys.stdin.buffer):
+        if options.strict and not number and b'"initialize"' not in line:
+            sys.exit("expected initialize")
+        if b"notifications/cancelled" in line:
+            Path("cancelled").touch()
         if "id" in (request := json.loads(line)) and not options.mute:
             threading.Thread(target=respond, args=[request], daemon=True).start()
 
@@ -119,10 +133,14 @@ def serve_http():
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             params = request.get("params") or {}
             name, _, value = (options.require_header or "").partition("=")
+            if self.path == "/moved":
+                self.send_response(307)
+                self.send_header("Location", "/mcp")
+                return self.end_headers()
             if name and self.headers[name] != value:
                 return self.send_error(401)
             if self.headers["Mcp-Session-Id"] not in (None, session):
-                return self.send_error(404)
+                return self.send_error(options.forgotten, "No valid session ID")
             if params.get("name") == "http_status":
                 return self.send_error(params["arguments"]["status"])
             reply = {"jsonrpc": "2.0", "id": request["id"], **answer(request)} if "id" in request else None

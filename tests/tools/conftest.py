@@ -4,6 +4,12 @@ from intentnet.config import Config, load_config
 from intentnet.tools.catalogue import Catalogue
 
 
+@pytest.fixture(autouse=True)
+def little_patience(monkeypatch):
+    """Several servers here never exit by themselves."""
+    monkeypatch.setattr("intentnet.tools.mcp_servers.process.SECONDS_TO_EXIT", 0.2)
+
+
 @pytest.fixture
 async def open_catalogue():
     """Takes servers as a first argument and other config keys by name. Closes what it opens."""

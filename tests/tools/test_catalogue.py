@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from servers import raw_server, sdk_server
+from servers import over_http, raw_server, sdk_server
 from servers.watching import resolve, started
 
 from intentnet.config import load_config
@@ -173,14 +173,30 @@ async def test_a_list_that_holds_a_secret_is_not_cached(open_catalogue, tmp_path
     assert not (tmp_path / "home/cache").exists()
 
 
-@pytest.mark.parametrize("server", [raw_server(), sdk_server()], ids=["notified", "subscribed"])
-async def test_a_changed_list_is_noticed_and_unchanged_tools_keep_their_identity(open_catalogue, server):
-    catalogue = open_catalogue({"s": server})
+@pytest.fixture(params=["notified", "subscribed"])
+def announcing(request):
+    if request.param == "notified":
+        yield raw_server()
+    else:
+        with over_http(sdk_server()) as url:
+            yield {"url": url}
+
+
+async def test_a_tool_that_its_server_did_not_announce_is_found(open_catalogue):
+    with over_http(raw_server()) as url:
+        catalogue = open_catalogue({"s": {"url": url}})
+        assert (await resolve(catalogue, "mcp::s:new")).code == "unknown_tool"
+        await catalogue.caller("mcp::s:grow")({"name": "new"})
+        assert isinstance(await resolve(catalogue, "mcp::s:new"), ToolInfo)
+
+
+async def test_a_changed_list_is_noticed_and_unchanged_tools_keep_their_identity(announcing, open_catalogue):
+    catalogue = open_catalogue({"s": announcing})
     before = await catalogue.resolve(["mcp::s:echo", "mcp::s:new"], live=True)
     assert before["mcp::s:new"].code == "unknown_tool"
     await catalogue.caller("mcp::s:grow")({"name": "new"})
     async with asyncio.timeout(10):
-        while not isinstance(await resolve(catalogue, "mcp::s:new"), ToolInfo):
+        while "mcp::s:new" not in [each.name for each in await catalogue.list()]:
             await asyncio.sleep(0.01)
     assert await resolve(catalogue, "mcp::s:echo") is before["mcp::s:echo"]
 

@@ -43,12 +43,21 @@ async def test_a_call_that_cannot_connect_is_a_known_failure(open_catalogue):
         await echo({})
 
 
-async def test_a_restarted_server_gets_a_new_session_and_the_call_once(open_catalogue):
+async def test_a_redirect_within_the_server_is_followed(open_catalogue):
     with over_http(raw_server()) as url:
-        append = open_catalogue({"s": {"url": url}}).caller("mcp::s:append")
+        catalogue = open_catalogue({"s": {"url": url.replace("/mcp", "/moved")}})
+        assert await catalogue.caller("mcp::s:echo")({"n": 1}) == {"n": 1}
+
+
+@pytest.mark.parametrize("status", ["404", "400"])
+async def test_a_restarted_server_gets_a_new_session_and_the_call_once(open_catalogue, status):
+    with over_http(raw_server()) as url:
+        catalogue, idle = open_catalogue({"s": {"url": url}}), open_catalogue({"s": {"url": url}})
+        append, tools = catalogue.caller("mcp::s:append"), await idle.list(refresh=True)
         await append({"path": "log", "line": "before"})
-    with over_http(raw_server(), urlsplit(url).port):
+    with over_http(raw_server("--forgotten", status), urlsplit(url).port):
         await append({"path": "log", "line": "after"})
+        assert await idle.list(refresh=True) == tools != []
     assert Path("log").read_text().split() == ["before", "after"]
 
 

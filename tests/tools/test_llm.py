@@ -135,6 +135,7 @@ async def test_reasoning_and_keep_alive_lines_stay_out_of_the_result(endpoint, r
         (completion("half", "insufficient_system_resource"), "insufficient_system_resource"),
         (completion(None, reasoning_content="hmm"), "empty"),
         (Response(b"<html>Welcome</html>"), "no chat completion.*Welcome"),
+        (Response(b"\n\n\n"), "hung up"),
         (Response({"choices": []}), "no chat completion"),
         (Response(b"", 307, {"location": "/elsewhere"}), r"307.*llm\.baseUrl"),
         (failure(402, f"{KEY} has no balance"), "402.*no balance"),

@@ -45,6 +45,13 @@ async def test_a_server_runs_in_the_workspace_and_sees_only_its_own_keys(
     assert a["env"]["MINE"] == "1" and "OTHER_KEY" not in a["env"]
 
 
+@pytest.mark.parametrize("kind", ["--strict", "--stateless"])
+async def test_a_server_that_knows_only_the_handshake_or_none_starts_once(open_catalogue, kind):
+    catalogue = open_catalogue({"s": raw_server(kind, "--starts", "starts")})
+    assert await catalogue.caller("mcp::s:echo")({"n": 1}) == {"n": 1}
+    assert len(started()) == 1
+
+
 async def test_a_banner_on_stdout_is_logged_and_survived(open_catalogue, caplog):
     caplog.set_level(logging.DEBUG, "intentnet.tools")
     catalogue = open_catalogue({"s": raw_server("--banner", "Welcome!")})
@@ -127,6 +134,7 @@ async def test_cancelling_a_call_harms_neither_the_start_nor_the_connection(open
     sent.cancel()
     assert [(await catalogue.caller("mcp::s:about")({}))["pid"]] == started()
     assert starting.cancelled() and sent.cancelled()
+    await until(Path("cancelled").exists)
 
 
 async def test_closing_ends_a_start_that_hangs(open_catalogue):
@@ -182,10 +190,11 @@ except (asyncio.CancelledError, KeyboardInterrupt):
 """
 
 
-async def test_no_grandchild_outlives_an_owner_that_is_interrupted_and_never_closes():
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["interrupted", "killed"])
+async def test_no_grandchild_outlives_an_owner_that_never_closes(ending):
     arguments = "-W", "error", "-c", OWNER, json.dumps(wrapped())
     owner = await asyncio.create_subprocess_exec(sys.executable, *arguments, stderr=asyncio.subprocess.PIPE)
     await until(lambda: Path("log").exists() and len(started()) == 2)
-    owner.terminate()
+    owner.send_signal(ending)
     assert (await owner.communicate())[1] == b""
     await until(lambda: not any(map(is_running, started())))

@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,12 +15,12 @@ from typing_extensions import TypedDict
 from intentnet.local.paths import NotBlank, SandboxMode
 from intentnet.problems import shorten
 from intentnet.tools.errors import OutcomeUnknown, ToolError
-from intentnet.tools.process_trees import tree_of
-from intentnet.tools.processes import happens, plain_environment
+from intentnet.tools.lifelines import Lifeline
+from intentnet.tools.process_trees import kill, terminate, tree_of
+from intentnet.tools.processes import APART, SECONDS_TO_EXIT, happens, plain_environment
 
 _LONGEST_MS = 600_000
 _KEPT_BYTES = 64_000
-_SECONDS_TO_EXIT = 1.0
 _PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat"}
 _STDOUT, _STDERR = 1, 2
 
@@ -75,14 +75,15 @@ class Shell:
                 stdin=subprocess.DEVNULL,
                 cwd=folder,
                 env=plain_environment() | _PLAIN_OUTPUT,
-                start_new_session=True,
+                **APART,
             )
         except (OSError, ValueError) as error:
             raise ToolError(f"the command cannot be started: {error}") from None
-        try:
-            is_in_time = await happens(running.exited, milliseconds / 1000)
-        finally:
-            await running.end(transport)
+        with closing(Lifeline(transport.get_pid())):
+            try:
+                is_in_time = await happens(running.exited, milliseconds / 1000)
+            finally:
+                await running.end(transport)
         if not is_in_time or (code := transport.get_returncode()) is None:
             said = (running.output(_STDERR)["text"] or running.output(_STDOUT)["text"]).strip()[-300:]
             stopped = f"the command was stopped after {milliseconds} ms"
@@ -125,17 +126,13 @@ class _Command(asyncio.SubprocessProtocol):
         """Terminate, then kill. A second cancellation skips to the killing."""
         tree = self._tree(transport.get_pid())
         try:
-            for process in tree:
-                with suppress(psutil.Error):
-                    process.terminate()
+            terminate(tree)
             # The pipes close when the last process that holds them has gone.
-            await happens(self._drained, _SECONDS_TO_EXIT)
+            await happens(self._drained, SECONDS_TO_EXIT)
         finally:
-            for process in tree and tree | self._tree(transport.get_pid()):
-                with suppress(psutil.Error):
-                    process.kill()
+            kill(tree and tree | self._tree(transport.get_pid()))
             try:
-                await happens(self.exited, _SECONDS_TO_EXIT)
+                await happens(self.exited, SECONDS_TO_EXIT)
             finally:
                 transport.close()
 

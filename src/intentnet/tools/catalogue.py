@@ -91,7 +91,7 @@ class Catalogue:
             found = await asyncio.gather(*(self._resolve(name, live) for name in new))
         answers = known | dict(zip(new, found, strict=True))
         # If `forget` was called meanwhile, `known` is no longer in use and these are not kept.
-        known.update((name, answers[name]) for name in new if not _is_passing(answers[name]))
+        known.update((name, answers[name]) for name in new if not _is_passing(answers[name], live))
         return {name: answers[name] for name in names}
 
     def caller(self, resolved_name: str) -> Caller:
@@ -258,9 +258,9 @@ class Catalogue:
         )
 
 
-def _is_passing(found: Found) -> bool:
-    """A server that is down now may be up the next time."""
-    return isinstance(found, Unusable) and found.code == "unavailable_tool"
+def _is_passing(found: Found, live: bool) -> bool:
+    """A server that is down now may be up the next time, and one that is up may have gained the tool."""
+    return isinstance(found, Unusable) and (live or found.code == "unavailable_tool")
 
 
 def _refusing(message: str) -> Caller:

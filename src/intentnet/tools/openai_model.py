@@ -116,6 +116,8 @@ class OpenAiModel:
         return f"{text}. Check llm.model and llm.baseUrl, which often ends in /v1." if is_misplaced else text
 
     def _read(self, body: bytes) -> str:
+        if not body.strip():  # A busy DeepSeek sends blank lines, and in the end hangs up.
+            raise ModelError("the model's endpoint hung up without a reply; it may be overloaded")
         try:
             choice = msgspec.json.decode(body)["choices"][0]
             ending, message = choice.get("finish_reason"), choice.get("message") or {}

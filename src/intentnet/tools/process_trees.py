@@ -1,10 +1,12 @@
-"""Finds and ends everything that a process has started."""
+"""Finds and ends everything that a process has started. A `Lifeline` runs this as a program."""
 
 import os
 import sys
 from contextlib import suppress
 
 import psutil
+
+from intentnet.tools.processes import SECONDS_TO_EXIT
 
 
 def tree_of(leader: int, *, is_alive: bool) -> set[psutil.Process]:
@@ -27,7 +29,27 @@ def tree_of(leader: int, *, is_alive: bool) -> set[psutil.Process]:
 
 
 def kill_tree(leader: int, *, is_alive: bool) -> None:
+    kill(tree_of(leader, is_alive=is_alive))
+
+
+def terminate(tree: set[psutil.Process]) -> None:
+    for process in tree:
+        with suppress(psutil.Error):
+            process.terminate()
+
+
+def kill(tree: set[psutil.Process]) -> None:
     """If this process is among them, it goes last."""
-    for process in sorted(tree_of(leader, is_alive=is_alive), key=lambda each: each.pid == os.getpid()):
+    for process in sorted(tree, key=lambda each: each.pid == os.getpid()):
         with suppress(psutil.Error):
             process.kill()
+
+
+def _end_orphans(leader: int) -> None:
+    terminate(tree := tree_of(leader, is_alive=False))
+    psutil.wait_procs(tree, SECONDS_TO_EXIT)
+    kill(tree | tree_of(leader, is_alive=False))
+
+
+if __name__ == "__main__":
+    _end_orphans(int(sys.argv[1]))

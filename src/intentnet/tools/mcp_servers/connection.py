@@ -7,6 +7,7 @@ cancelling a caller harms no other.
 import asyncio
 import re
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
@@ -67,6 +68,8 @@ class Connection:
                         await self._read_listing(session)
                 except Exception as error:
                     self._retire()
+                    if isinstance(error, Unavailable):
+                        raise
                     raise Unavailable(self._server.name, self._explain(error)) from None
                 finally:
                     working_for.reset(token)
@@ -127,16 +130,15 @@ class Connection:
     async def _hold_session(self) -> None:
         from intentnet.tools.mcp_servers.http import Endpoint
         from intentnet.tools.mcp_servers.session import Session
-        from intentnet.tools.mcp_servers.stdio import stdio_transport
 
-        if self._process:
-            transport: Any = stdio_transport(self._process)
-        else:
-            self._endpoint = Endpoint(self._server)
-            transport = self._endpoint.transport()
-        session = Session(self._server.name, transport, self._warn, self._on_list_change)
+        session = Session(self._server.name, self._warn, self._on_list_change)
         seconds = 0 if self._stop.is_set() else self._server.startup_timeout
-        async with asyncio.timeout(seconds) as self._deadline, session.client:
+        async with asyncio.timeout(seconds) as self._deadline, AsyncExitStack() as stack:
+            if self._process:
+                await session.open_stdio(stack, self._process)
+            else:
+                self._endpoint = Endpoint(self._server)
+                await session.open_http(stack, self._endpoint)
             watcher = asyncio.create_task(session.watch_tool_list())
             try:
                 await self._read_listing(session)

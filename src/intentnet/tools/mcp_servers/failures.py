@@ -12,6 +12,9 @@ class Unavailable(Exception):
 class SessionExpired(Unavailable):
     """An HTTP server has forgotten this connection, so a new one may succeed."""
 
+    def __init__(self, server: str):
+        super().__init__(server, "it has ended the session")
+
 
 class ConnectionLost(Exception):
     """A request was sent, and its reply will not come."""

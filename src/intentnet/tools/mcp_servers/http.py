@@ -51,8 +51,11 @@ class Endpoint:
         if response.request.method != "POST" or response.has_redirect_location:
             return
         self.last_error_status = _status(response) if response.is_error else None
-        is_call = b'"tools/call"' in response.request.content[:100]
         # The SDK recognises an expired session by its 404.
+        if await _denies_session(response):
+            response.status_code = httpx2.codes.NOT_FOUND
+        # After a redirect, the body is only a stream.
+        is_call = b'"tools/call"' in (await response.request.aread())[:100]
         if is_call and response.status_code != httpx2.codes.NOT_FOUND and not await _holds_reply(response):
             raise _NoReply(response)
 
@@ -68,6 +71,13 @@ def was_not_acted_on(error: BaseException) -> bool:
 
 def _status(response: httpx2.Response) -> str:
     return f"HTTP {response.status_code} {response.reason_phrase}"
+
+
+async def _denies_session(response: httpx2.Response) -> bool:
+    """Many servers answer a session that they have forgotten with 400, where the protocol asks for 404."""
+    is_refused = response.status_code == httpx2.codes.BAD_REQUEST
+    has_session = "mcp-session-id" in response.request.headers
+    return is_refused and has_session and b"session" in (await response.aread()).lower()
 
 
 async def _holds_reply(response: httpx2.Response) -> bool:

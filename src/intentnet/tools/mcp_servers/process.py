@@ -9,7 +9,6 @@ import atexit
 import os
 import shutil
 import signal
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,11 +17,11 @@ from typing import Self, cast
 
 from intentnet import limits
 from intentnet.config import Server
+from intentnet.tools.lifelines import Lifeline
 from intentnet.tools.mcp_servers.failures import Unavailable
-from intentnet.tools.processes import happens, plain_environment
+from intentnet.tools.processes import APART, SECONDS_TO_EXIT, happens, plain_environment
 
 _STDIN, _STDOUT, _STDERR = range(3)
-_SECONDS_TO_EXIT = 1.0
 _SECONDS_TO_DRAIN = 0.2
 _STDERR_BYTES = 32 * 1024
 # A result often comes twice: as text and as structured content.
@@ -58,7 +57,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
                 *server.args,
                 env=environment,
                 cwd=server.cwd,
-                start_new_session=True,
+                **APART,
             )
         except FileNotFoundError:
             raise Unavailable(server.name, f"the command '{server.command}' was not found") from None
@@ -74,21 +73,22 @@ class ServerProcess(asyncio.SubprocessProtocol):
         """Close its stdin, then terminate, then kill. A cancellation skips to the killing."""
         try:
             self._stdin.close()
-            if not (gently and await happens(self._exited, _SECONDS_TO_EXIT)):
+            if not (gently and await happens(self._exited, SECONDS_TO_EXIT)):
                 self._signal_tree(force=False)
             # The pipes close when the last process that holds them has gone.
-            await happens(self._drained, _SECONDS_TO_EXIT)
+            await happens(self._drained, SECONDS_TO_EXIT)
         finally:
             self._kill_tree()
             atexit.unregister(self._kill_tree)
             try:
-                await happens(self._exited, _SECONDS_TO_EXIT)
+                await happens(self._exited, SECONDS_TO_EXIT)
             finally:
                 self._transport.close()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
         self._stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(_STDIN))
+        self._lifeline = Lifeline(self._transport.get_pid())
         atexit.register(self._kill_tree)
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
@@ -133,14 +133,14 @@ class ServerProcess(asyncio.SubprocessProtocol):
 
     def _kill_tree(self) -> None:
         self._signal_tree(force=True)
+        self._lifeline.close()
 
     def _signal_tree(self, *, force: bool) -> None:
-        pid = self._transport.get_pid()
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(pid, signal.SIGKILL if force else signal.SIGTERM)
-        elif not self._exited.is_set():
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
+        if sys.platform == "win32":
+            self._lifeline.close()
+        else:
+            with suppress(ProcessLookupError, PermissionError):  # macOS gives the second for zombies.
+                os.killpg(self._transport.get_pid(), signal.SIGKILL if force else signal.SIGTERM)
 
 
 def _describe_exit(code: int | None) -> str:

@@ -1,11 +1,11 @@
 """The configured MCP servers: their tool lists, live or cached, and one connection to each."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from intentnet.config import Config, Server
 from intentnet.credentials import Credentials
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from intentnet.tools.mcp_servers.connection import Connection
 
 Tools = dict[str, ToolInfo]
+Answer = TypeVar("Answer")
 
 # The servers that have failed during the present look-up, with their causes.
 _failures: ContextVar[dict[str, str]] = ContextVar("failures")
@@ -57,6 +58,8 @@ class McpProvider:
         tools = None if live else server.remembered
         if tools is None or tool not in tools:
             tools = await self._ask(server)
+        if live and tools is not None and tool not in tools:
+            tools = await self._ask(server, again=True)  # Not every server announces a new tool.
         if tools is None:
             return Unusable("unavailable_tool", _failures.get()[server.name])
         if tool in tools:
@@ -121,7 +124,7 @@ class _Server:
         return bool(self._connections) and self._connections[-1].is_usable
 
     async def live_tools(self, *, again: bool) -> Tools:
-        listing = await self._connection().list_tools(again=again)
+        listing = await self._in_a_session(lambda connection: connection.list_tools(again=again))
         if listing is not self._listing:
             self._listing = listing
             if (tools := self._describe(listing)) != self.known:
@@ -133,15 +136,18 @@ class _Server:
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> Any:
         try:
-            try:
-                return await self._connection().call(tool, arguments)
-            except SessionExpired:
-                return await self._connection().call(tool, arguments)
+            return await self._in_a_session(lambda connection: connection.call(tool, arguments))
         except Unavailable as error:
             raise ToolError(str(error)) from None
 
     async def close(self) -> None:
         await asyncio.gather(*(connection.close() for connection in self._connections))
+
+    async def _in_a_session(self, request: "Callable[[Connection], Awaitable[Answer]]") -> Answer:
+        try:
+            return await request(self._connection())
+        except SessionExpired:
+            return await request(self._connection())
 
     def _connection(self) -> "Connection":
         if not self._is_connected:

@@ -1,8 +1,8 @@
 """What intentnet says to a server through the SDK, and what the SDK's errors mean."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Any
+from contextlib import AsyncExitStack, suppress
+from typing import Any, Literal
 
 import msgspec
 from mcp import Client, MCPError, types
@@ -16,23 +16,42 @@ from intentnet.problems import path_text
 from intentnet.tools.descriptions import Listing, is_description
 from intentnet.tools.errors import OutcomeUnknown, ToolError, error_text
 from intentnet.tools.mcp_servers.failures import ConnectionLost, SessionExpired, Unavailable
-from intentnet.tools.mcp_servers.http import was_not_acted_on
+from intentnet.tools.mcp_servers.http import Endpoint, was_not_acted_on
 from intentnet.tools.mcp_servers.logs import divert_library_logs
+from intentnet.tools.mcp_servers.process import ServerProcess
 from intentnet.tools.mcp_servers.results import result_value
+from intentnet.tools.mcp_servers.stdio import stdio_transport
 from intentnet.tools.provider import Warn, warning
 
 _MOST_PAGES = 1000
 
 
 class Session:
-    def __init__(self, server: str, transport: Any, warn: Warn, on_list_change: Callable[[], None]):
+    client: Client
+
+    def __init__(self, server: str, warn: Warn, on_list_change: Callable[[], None]):
         self._server = server
         self._warn = warn
         self._on_list_change = on_list_change
         self._last_page: Listing = []
         divert_library_logs()
+
+    async def open_http(self, stack: AsyncExitStack, endpoint: Endpoint) -> None:
+        await self._open(stack, endpoint.transport(), "auto")
+
+    async def open_stdio(self, stack: AsyncExitStack, process: ServerProcess) -> None:
+        """The handshake comes first, because many servers exit or fall silent at any other first message."""
+        try:
+            await self._open(stack, stdio_transport(process), "legacy")
+        except* MCPError:
+            if process.ending:
+                raise
+            await self._open(stack, stdio_transport(process), "auto")
+
+    async def _open(self, stack: AsyncExitStack, transport: Any, mode: Literal["auto", "legacy"]) -> None:
         self.client = Client(
             transport,
+            mode=mode,
             client_info=types.Implementation(name="intentnet", version=__version__),
             message_handler=self._on_message,
             middleware=[self._tolerate],
@@ -40,6 +59,7 @@ class Session:
             # A call that has happened must not look failed because its result breaks a schema.
             validate_tool_results=False,
         )
+        await stack.enter_async_context(self.client)
 
     async def list_tools(self) -> Listing:
         """Only one listing may be under way at a time."""
@@ -49,6 +69,8 @@ class Session:
         while True:
             try:
                 cursor = (await self.client.list_tools(cursor=cursor)).next_cursor
+            except SessionNotFoundError:
+                raise SessionExpired(self._server) from None
             except MCPError as error:
                 if error.code == types.METHOD_NOT_FOUND and self.client.server_capabilities.tools is None:
                     return []
@@ -78,7 +100,7 @@ class Session:
         try:
             result = await self.client.call_tool(tool, arguments)
         except SessionNotFoundError:
-            raise SessionExpired(self._server, "it has ended the session") from None
+            raise SessionExpired(self._server) from None
         except ConnectionClosedError as error:
             if was_not_acted_on(error):
                 raise Unavailable(self._server, explain(error)) from None
@@ -116,6 +138,8 @@ class Session:
 def explain(error: BaseException) -> str:
     if isinstance(error, BaseExceptionGroup):
         return explain(error.exceptions[0])
+    if isinstance(error, Unavailable):
+        return error.cause
     if isinstance(error, ConnectionClosedError) and error.__cause__:
         return str(error.__cause__) or error_text(error.__cause__)
     if isinstance(error, MCPError):
