@@ -41,7 +41,11 @@ STUCK = graph(node("a", "mcp::raw:put", args={"path": "log", "line": "x", "wait_
 @pytest.fixture(autouse=True)
 def config(workspace):
     write("noisy_tools.py", NOISY)
-    servers = {"raw": raw_server("--starts", "starts", "--child")}
+    configure()
+
+
+def configure(*options):
+    servers = {"raw": raw_server("--starts", "starts", *options)}
     write("my.yaml", {"mcpServers": servers, "python": ["noisy_tools"], "policy": {"allow": ["*:put"]}})
 
 
@@ -51,9 +55,9 @@ def over_http(*options, **variables):
         yield process, json.loads("".join(takewhile(lambda line: line != "}\n", process.stdout)) + "}")
 
 
-def is_stuck():
-    """In its call, with the server and the server's child both running."""
-    return Path("log").exists() and len(processes.started()) == 2
+def is_stuck(children=0):
+    """In its call, with the server and its children running."""
+    return Path("log").exists() and len(processes.started()) == 1 + children
 
 
 async def assert_left_clean(process, code):
@@ -86,8 +90,11 @@ async def test_the_official_client_runs_a_reviewed_graph_on_stdio(mode):
         assert result.structured_content["status"] == "ok"
 
 
-@pytest.mark.parametrize(("ending", "code"), [(None, 0), (signal.SIGTERM, 130), (signal.SIGINT, 130)])
-async def test_stdout_is_protocol_only_and_any_ending_leaves_a_run_to_resume(bench, ending, code):
+@pytest.mark.parametrize(
+    ("ending", "code", "children"), [(None, 0, 0), (signal.SIGTERM, 130, 1), (signal.SIGINT, 130, 0)]
+)
+async def test_stdout_is_protocol_only_and_any_ending_leaves_a_run_to_resume(bench, ending, code, children):
+    configure(*["--child"] * children)
     with started(*SERVE, stdin=subprocess.PIPE) as process:
 
         def send(method, params, **id):
@@ -105,11 +112,12 @@ async def test_stdout_is_protocol_only_and_any_ending_leaves_a_run_to_resume(ben
         (block,) = json.loads(process.stdout.readline())["result"]["content"]
         assert json.loads(block["text"])["output"] == {"a": ["", None]}
         run(STUCK, 3)
-        wait_until(is_stuck)
+        wait_until(lambda: is_stuck(children))
         process.send_signal(ending) if ending else process.stdin.close()
         await assert_left_clean(process, code)
         assert all(json.loads(line)["jsonrpc"] for line in process.stdout)
     write("go", "")
+    configure()
     async with bench.model("my.yaml") as model:
         interrupted, _ = (await model.call("intent_status"))["runs"]
         assert (await model.status(interrupted))["status"] == "ok"
@@ -152,6 +160,8 @@ async def test_a_given_token_is_neither_shown_nor_inherited_and_sigterm_cuts_ope
         ) as client:
             model = Model(client)
             assert (await model.run(graph(node("a", "noisy", args={}))))["output"]["a"][1] is None
+            counting = graph(node("a"), output="${len(input.text)}")
+            assert (await model.run(counting, {"text": "x" * 5_000_000}))["output"] == 5_000_000
             request = asyncio.create_task(model.run(STUCK))
             await processes.until(is_stuck)
             process.terminate()

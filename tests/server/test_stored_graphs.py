@@ -52,6 +52,7 @@ async def test_tools_follow_the_files_and_the_client_is_told(bench, mode, monkey
 @both_revisions
 async def test_odd_files_do_not_spoil_the_list(bench, mode):
     schemas = [{"type": 7}, {"properties": {"any": True}}, {"properties": []}, {"title": "x" * 100_000}]
+    schemas += [{"properties": {"名": {}}}, {"anyOf": [{"required": ["a"]}, {"required": ["b"]}]}]
     for number, schema in enumerate(schemas):
         write(f"intents/{number}.intent.json", giving(1, f"g{number}", input=schema))
     for number, id in enumerate(["intent_run", "报告", "x" * 65]):
@@ -59,7 +60,9 @@ async def test_odd_files_do_not_spoil_the_list(bench, mode):
     write("intents/broken.intent.yaml", "{")
     async with bench.model(mode=mode) as model:
         tools = await model.tools()
-        assert [name for name in tools if "_" not in name] == ["g0", "g1", "g2", "g3"]
+        assert [name for name in tools if "_" not in name] == [f"g{number}" for number in range(6)]
+        assert tools["g4"].input_schema == tools["g5"].input_schema == {"type": "object", "properties": {}}
+        assert (await model.problem("g5"))["code"] == "bad_input"
         assert "graph" in tools["intent_run"].input_schema["properties"]
         assert (await model.run("报告"))["output"] == 1
 

@@ -12,6 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from intentnet import limits
 from intentnet.problems import IntentnetError
 
 _LOOPBACK = "127.0.0.1"
@@ -29,7 +30,8 @@ async def serve_http(server: Server[Any], port: int, token: str, announce: Calla
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         hosts = [f"{name}:{listener.getsockname()[1]}" for name in (_LOOPBACK, "localhost")]
         own = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{h}" for h in hosts])
-        app = _requiring(token, server.streamable_http_app(transport_security=own))
+        served = server.streamable_http_app(transport_security=own, max_request_body_size=limits.VALUE_BYTES)
+        app = _requiring(token, served)
         # Open streams never end by themselves, and uvicorn would log a traceback for each that it cuts.
         config = uvicorn.Config(app, ws="none", log_level="critical", timeout_graceful_shutdown=0)
         announce(f"http://{hosts[0]}/mcp")

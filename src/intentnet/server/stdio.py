@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 import anyio
+from mcp.os.win32.utilities import rebind_std_handle_to_fd
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
@@ -16,6 +17,8 @@ async def serve_stdio(server: Server[Any], output: int) -> None:
     """Until stdin ends or nobody reads `output`, the descriptor that was stdout."""
     wire = open(output, "w", encoding="utf-8", newline="\n", closefd=False)  # noqa: SIM115
     lines = cast(anyio.AsyncFile[str], _lines_of(_take_stdin()))  # the SDK only iterates over it
+    for redirected in (0, 1):
+        rebind_std_handle_to_fd(redirected)  # On Windows a child inherits handles, not descriptors.
     try:
         async with stdio_server(lines, anyio.wrap_file(wire)) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())

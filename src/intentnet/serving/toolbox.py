@@ -21,6 +21,9 @@ from intentnet.schemas import BadSchema, Schema
 
 MOST_GRAPH_TOOLS = 40
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+# The APIs behind the hosts refuse a whole request over one tool that breaks these.
+_PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+_NOT_AT_THE_TOP = ("allOf", "anyOf", "oneOf", "not", "enum")
 
 
 class Definition(Struct, frozen=True):
@@ -161,5 +164,7 @@ def _input_schema(graph: StoredGraph) -> dict[str, Any]:
                 name: each if isinstance(each, dict) else {}
                 for name, each in graph.input_schema.get("properties", {}).items()
             }
-            return graph.input_schema | {"type": "object", "properties": properties}
+            if all(map(_PARAMETER_NAME.fullmatch, properties)):
+                plain = {key: each for key, each in graph.input_schema.items() if key not in _NOT_AT_THE_TOP}
+                return plain | {"type": "object", "properties": properties}
     return {"type": "object", "properties": {}}
