@@ -1,5 +1,8 @@
 """How intentnet says that something is wrong: a stable code, a place, the cause and the next action."""
 
+import re
+import shlex
+import sys
 from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Literal, Self
@@ -85,11 +88,23 @@ def suggest(name: str, known: Collection[str], what: str) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> IntentnetError:
-    return IntentnetError(
-        "missing_extra",
-        f"{feature} needs the '{extra}' extra, which is not installed",
-        f'In a clone of intentnet, run: pip install ".[{extra}]"',
+    """The hint names the extra's own packages, so it works in any folder and without a clone."""
+    from importlib.metadata import distributions
+
+    entries = (
+        line.partition(";") for each in distributions(name="intentnet") for line in each.requires or ()
     )
+    packages = [f'"{name.strip()}"' for name, _, when in entries if re.search(f"extra == .{extra}\\W", when)]
+    words = " ".join(dict.fromkeys(packages)) or f'".[{extra}]"'  # a clone that is newer than its install
+    message = f"{feature} needs the '{extra}' extra, which is not installed"
+    return IntentnetError("missing_extra", message, f"Run: pip install {words}")
+
+
+def shell_word(text: str) -> str:
+    """A path or a name, as one word of a command that the user pastes. cmd.exe knows no single quotes."""
+    if sys.platform == "win32":
+        return text if re.fullmatch(r"[\w.:\\/-]+", text) else f'"{text}"'
+    return shlex.quote(text)
 
 
 def printable(text: str) -> str:
