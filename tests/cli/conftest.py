@@ -1,8 +1,31 @@
+import json
+import sys
+
 import pytest
 from servers import raw_server
-from terminal import write
+from terminal import Finished, write
 
+from intentnet.cli import commands, main, output
 from intentnet.trust import grant_trust
+
+
+@pytest.fixture
+def here(monkeypatch, capfd):
+    """`terminal.intentnet` in the test's own process, for commands that import no tool and meet no signal."""
+    for module in (commands, output):
+        monkeypatch.setattr(module, "reserve_stdout", lambda: 1)
+    monkeypatch.setattr(commands, "_end_like_ctrl_c", lambda *signals: None)
+
+    def run(*args, code=0):
+        words = [json.dumps(each) if isinstance(each, dict | list) else str(each) for each in args]
+        monkeypatch.setattr(sys, "argv", ["intentnet", *words])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        done = Finished(ended.value.code, *capfd.readouterr())
+        assert done.code == code, done
+        return done
+
+    return run
 
 
 @pytest.fixture

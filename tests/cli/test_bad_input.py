@@ -1,9 +1,13 @@
+import re
+import sys
 from pathlib import Path
 
 import pytest
 from graphs import graph, node
 from servers import raw_server
 from terminal import intentnet, started, write
+
+from intentnet.problems import missing_extra, shell_word
 
 
 @pytest.mark.parametrize(
@@ -28,11 +32,38 @@ from terminal import intentnet, started, write
     ],
     ids=ascii,
 )
-def test_a_refusal_is_one_json_document_and_exit_code_2(words, code):
+def test_a_refusal_is_one_json_document_and_exit_code_2(here, words, code):
     write("g.json", graph(node("a"), input={"properties": {"n": {"type": "integer"}}}))
-    refusal = intentnet("--json", *words, code=2).json
+    refusal = here("--json", *words, code=2).json
     assert (refusal["ok"], refusal["problems"][0]["code"]) == (False, code)
     assert refusal["problems"][0].keys() >= {"code", "severity", "path", "message"}
+
+
+@pytest.mark.parametrize("words", [["runs", "list"], ["csp", "keys", "list"], ["learn", "dismiss", "x"]])
+def test_the_common_options_stand_before_or_after_any_word(here, words):
+    for place in range(len(words) + 1):
+        placed = [*words[:place], "--config", "accept", "--json", *words[place:]]
+        [problem] = here(*placed, code=2).json["problems"]
+        assert (problem["code"], Path(problem["file"]).name) == ("unreadable_file", "accept")
+        del placed[place : place + 2]
+        printed = here(*placed, code=2 if "learn" in words else 0).json
+        assert printed == [] or printed["problems"][0]["code"] == "unknown_suggestion"
+
+
+def test_a_missing_extra_names_its_own_packages():
+    assert re.fullmatch(
+        'Run: pip install "nicegui[^"]*"', missing_extra("it", "studio").problems[0].suggestion
+    )
+
+
+@pytest.mark.parametrize(
+    ("platform", "quoted"),
+    [("linux", ["a.yaml", r"'C:\a'", "'a & b'"]), ("win32", ["a.yaml", r"C:\a", '"a & b"'])],
+)
+def test_a_suggested_command_is_quoted_for_the_systems_shell(monkeypatch, platform, quoted):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        assert [shell_word(each) for each in ("a.yaml", r"C:\a", "a & b")] == quoted
 
 
 def test_without_json_a_refusal_leaves_stdout_empty():
@@ -40,7 +71,7 @@ def test_without_json_a_refusal_leaves_stdout_empty():
     assert done.out == "" and "Did you mean 'run'?" in done.err
 
 
-def test_validate_names_the_cause_in_each_file_of_a_folder():
+def test_validate_names_the_cause_in_each_file_of_a_folder(here):
     sound = "id: g\r\nintent: 你好\r\nnodes:\r\n  - {id: a, tool: value}\r\n"
     files = {
         "windows.intent.yaml": sound.encode("utf-8-sig"),
@@ -54,7 +85,7 @@ def test_validate_names_the_cause_in_each_file_of_a_folder():
     Path("folder").mkdir()
     for name, content in files.items():
         Path("folder", name).write_bytes(content)
-    problems = intentnet("validate", "folder", "--json", code=2).json["problems"]
+    problems = here("validate", "folder", "--json", code=2).json["problems"]
     assert {Path(each["file"]).name: (each["code"], each["line"]) for each in problems} == {
         "wide.intent.yaml": ("not_utf8", None),
         "empty.intent.yaml": ("empty_file", None),
@@ -63,7 +94,7 @@ def test_validate_names_the_cause_in_each_file_of_a_folder():
         "twice.intent.json": ("duplicate_key", 2),
         "unquoted.intent.yaml": ("invalid_yaml", 2),
     }
-    assert intentnet("validate", "folder/windows.intent.yaml").out == "✓ valid\n"
+    assert here("validate", "folder/windows.intent.yaml").out == "✓ valid\n"
 
 
 def test_a_server_that_will_not_start_is_named_with_its_last_words(trusted_config):

@@ -8,6 +8,10 @@ from pathlib import Path
 from graphs import graph, node
 from terminal import intentnet, started, wait_until, write
 
+from intentnet import SyncNetwork
+from intentnet.engine.runs import Host
+from intentnet.operations.context import Caller
+
 
 def log():
     return Path("log").read_text().split() if Path("log").exists() else []
@@ -17,24 +21,24 @@ def append(id, **keys):
     return node(id, "append", args={"line": id, **keys.pop("args", {})}, **keys)
 
 
-def test_a_graph_runs_by_file_id_or_intent_and_input_overrides_the_wording():
+def test_a_graph_runs_by_file_id_or_intent_and_input_overrides_the_wording(here):
     echo = graph(node("a", args={"who": "${input.who}"}), output="${nodes.a.who}", examples=["greet {who}"])
     file = write("intents/a.intent.json", echo | {"id": "greet@v2"})
     write("input.yaml", "who: 乙")
-    assert intentnet("run", file, "--input", {"who": "Ann"}).out == "Ann\n"
-    assert intentnet("run", "greet", "--input", "@input.yaml").out == "乙\n"
-    assert intentnet("run", "Greet Bo!").out == "Bo\n"
-    assert intentnet("run", "greet Bo", "--input", {"who": "Cy"}).out == "Cy\n"
+    assert here("run", file, "--input", {"who": "Ann"}).out == "Ann\n"
+    assert here("run", "greet", "--input", "@input.yaml").out == "乙\n"
+    assert here("run", "Greet Bo!").out == "Bo\n"
+    assert here("run", "greet Bo", "--input", {"who": "Cy"}).out == "Cy\n"
 
 
-def test_an_intent_that_fits_nothing_lists_the_nearest_and_runs_nothing():
+def test_an_intent_that_fits_nothing_lists_the_nearest_and_runs_nothing(here):
     for intent in ("water the plants", "deploy the site", "count the sheep", "bake a cake"):
         write(f"intents/{intent}.intent.json", graph(node("a"), id=intent.split()[0], intent=intent))
     write("intents/broken.intent.yaml", "{")
-    done = intentnet("run", "deploy no site", code=2)
+    done = here("run", "deploy no site", code=2)
     assert done.err.splitlines()[2].strip() == "deploy: deploy the site"
     assert "broken.intent.yaml" in done.err
-    assert intentnet("runs", "list", "--json").json == []
+    assert here("runs", "list", "--json").json == []
 
 
 def test_text_goes_to_stdout_as_it_is_and_cannot_steer_the_terminal_elsewhere():
@@ -73,12 +77,12 @@ def test_resume_calls_again_only_what_failed(python_tools):
     assert log() == ["a"]
 
 
-def test_reuse_takes_over_results_up_to_the_node_to_start_from():
+def test_reuse_takes_over_results_up_to_the_node_to_start_from(here):
     write("g.json", graph(node("a"), node("b", after=["a"])))
-    first = intentnet("run", "g.json", "--json").json["run_id"]
-    progress = intentnet("run", "g.json", "--reuse", first, "--from", "b").err
+    first = here("run", "g.json", "--json").json["run_id"]
+    progress = here("run", "g.json", "--reuse", first, "--from", "b").err
     assert "a reused" in progress and "b running" in progress
-    assert "--reuse" in intentnet("run", "g.json", "--from", "b", code=2).err
+    assert "--reuse" in here("run", "g.json", "--from", "b", code=2).err
 
 
 def test_the_suggested_review_command_finds_the_run_of_a_named_config():
@@ -89,6 +93,14 @@ def test_the_suggested_review_command_finds_the_run_of_a_named_config():
     assert answers == "<approve|reject>"
     assert intentnet(*words, "done", "--json", code=2).json["problems"][0]["code"] == "wrong_answer"
     assert intentnet(*words, "reject", "--json", code=1).json["status"] == "rejected"
+
+
+def test_an_answer_that_only_another_host_can_act_on_is_not_asked_for_again(here):
+    with SyncNetwork() as network:
+        network.network.caller = Caller(host=Host(name="dsh"))
+        run_id = network.run(graph(node("a", review=True))).run_id
+    said = here("review", run_id, "approve", code=3).err
+    assert f"{run_id}.1 is answered: approve" in said and "To answer" not in said
 
 
 def test_a_write_cut_short_by_sigterm_is_in_doubt_until_a_person_answers(python_tools):
@@ -122,20 +134,20 @@ def test_a_run_finishes_although_nobody_reads_its_output():
     assert [run["status"] for run in intentnet("runs", "list", "--json").json] == ["ok"]
 
 
-def test_runs_are_listed_explained_exported_and_pruned():
+def test_runs_are_listed_explained_exported_and_pruned(here):
     nodes = [node("a", check="false"), node("spare"), node("c", guard="false")]
     write("g.json", graph(*nodes, fallbacks={"a->spare": "it is cheaper"}))
     write("held.json", graph(node("a", review=True)))
-    ended = intentnet("run", "g.json", "--json").json["run_id"]
-    waiting = intentnet("run", "held.json", "--json", code=3).json["run_id"]
-    assert [line.split()[0] for line in intentnet("runs", "list").out.splitlines()] == ["RUN", waiting, ended]
+    ended = here("run", "g.json", "--json").json["run_id"]
+    waiting = here("run", "held.json", "--json", code=3).json["run_id"]
+    assert [line.split()[0] for line in here("runs", "list").out.splitlines()] == ["RUN", waiting, ended]
 
-    shown = intentnet("runs", "show", ended).out
+    shown = here("runs", "show", ended).out
     for fact in ("a value (read): fell_back", "it is cheaper", 'args: {"node": "a"}', "skipped", "guard"):
         assert fact in shown
-    exported = [json.loads(line) for line in intentnet("runs", "export", ended).out.splitlines()]
+    exported = [json.loads(line) for line in here("runs", "export", ended).out.splitlines()]
     assert (exported[0]["run_id"], exported[-1]["type"]) == (ended, "stopped")
-    assert intentnet("runs", "export", ended, "--json").json == exported
+    assert here("runs", "export", ended, "--json").json == exported
 
-    assert intentnet("runs", "prune", "--older-than", 0).out == "Deleted 1 run.\n"
-    assert [run["run_id"] for run in intentnet("runs", "list", "--json").json] == [waiting]
+    assert here("runs", "prune", "--older-than", 0).out == "Deleted 1 run.\n"
+    assert [run["run_id"] for run in here("runs", "list", "--json").json] == [waiting]

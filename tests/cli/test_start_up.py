@@ -23,7 +23,7 @@ def modules_loaded_by(*args):
 
 def test_help_imports_click_alone():
     others = {name for name in modules_loaded_by("--help") if name.split(".")[0] != "click"}
-    assert others == {"intentnet", "intentnet.cli"}
+    assert others == {"intentnet", "intentnet.cli", "intentnet.lazy"}
 
 
 def test_a_run_of_value_nodes_imports_no_heavy_library(server):

@@ -45,6 +45,17 @@ def test_trust_lasts_until_an_edit_or_a_move(workspace):
     assert imports() == 1
 
 
+async def test_trusting_a_config_leaves_out_what_a_model_saved_meanwhile():
+    write("intentnet.yaml", "planner: {enabled: true}\n")
+    write("intents/mine.intent.json", graph(node("a"), id="mine", intent="do my job"))
+    async with Network() as network:
+        await network.intent_save(graph=graph(node("a"), id="theirs"))
+        first, second = await network.trust(), await network.trust()
+    assert [Path(each).name for each in first.files] == ["intentnet.yaml", "mine.intent.json"]
+    assert [each.file for each in first.warnings] == second.files
+    assert [Path(each).name for each in second.files] == ["theirs.intent.yaml"]
+
+
 def test_a_named_config_is_trusted_for_that_command_alone():
     write("marker.py", MARKS_ITS_IMPORT)
     write("intentnet.yaml", "python: [marker]\n")

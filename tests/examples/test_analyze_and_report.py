@@ -1,15 +1,18 @@
-import json
 from pathlib import Path
 
 import docx
 import pytest
+from msgspec.structs import asdict
+
+from intentnet import Network, SyncNetwork
 
 INTENT = "分析标的下跌原因并生成中文报告"
 
 
 @pytest.fixture(autouse=True)
-def example(workspace, command):
-    command("init", "--example", "analyze-and-report")
+def example(workspace):
+    with SyncNetwork() as network:
+        network.init(example="analyze-and-report")
 
 
 def statuses(run):
@@ -34,18 +37,14 @@ def test_without_input_the_intent_takes_the_causal_path(command):
     assert Path(output["workbook"]).is_file()
 
 
-def test_without_an_intervention_correlation_stands_in(command):
-    run = command("run", INTENT, "--input", json.dumps({"csv": "data/synthetic-correlation.csv"}), "--json")
+async def test_correlation_stands_in_without_an_intervention_and_limitations_wait_for_a_person():
+    async with Network() as network:
+        [review] = (await network.run(INTENT, input={"csv": "data/synthetic-review.csv"})).pending
+        assert (review["node"], review["kind"]) == ("attribute", "review")
+        assert [path.suffix for path in Path("reports").iterdir()] == [".xlsx"]
+        assert "没有可用的基准" in report_text(asdict(await network.review(review["id"], "approve")))
+        assert sorted(path.suffix for path in Path("reports").iterdir()) == [".docx", ".xlsx"]
+
+        run = asdict(await network.run(INTENT, input={"csv": "data/synthetic-correlation.csv"}))
     assert statuses(run) == {"fetch": "ok", "attribute": "fell_back", "visualize": "ok", "report": "ok"}
     assert "数据中没有干预变量，改用相关性分析替代因果推断" in report_text(run)
-
-
-def test_limitations_hold_the_report_until_a_person_approves(command):
-    sample = json.dumps({"csv": "data/synthetic-review.csv"})
-    (review,) = command("run", INTENT, "--input", sample, "--json", exit_code=3)["pending"]
-    assert (review["node"], review["kind"]) == ("attribute", "review")
-    assert [path.suffix for path in Path("reports").iterdir()] == [".xlsx"]
-
-    run = command("review", review["id"], "approve", "--json")
-    assert "没有可用的基准" in report_text(run)
-    assert sorted(path.suffix for path in Path("reports").iterdir()) == [".docx", ".xlsx"]

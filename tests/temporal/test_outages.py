@@ -110,7 +110,7 @@ async def test_without_a_worker_nothing_is_started(temporal, monkeypatch):
         with pytest.raises(IntentnetError, match="no worker serves task queue test-"):
             await network.run(graph(write("a")))
         assert await network.list_runs() == []
-        assert [check.name for check in (await network.doctor()).checks if not check.ok] == ["journal"]
+        assert [check.name for check in (await network.doctor()).checks if not check.ok] == ["temporal"]
 
 
 @pytest.mark.parametrize("how", ["cancel", "terminate"])

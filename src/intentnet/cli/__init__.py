@@ -3,7 +3,7 @@
 import io
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -15,7 +15,7 @@ COMMANDS = {
     "run": ("running", "Run a graph, by its file, its id or an intent."),
     "resume": ("running", "Continue a run."),
     "review": ("running", "Answer a review or a call in doubt."),
-    "runs": ("history", "List, explain, export, cancel and prune runs."),
+    "runs": ("history", "List, explain, measure, export, cancel and prune runs."),
     "plan": ("planning", "Turn a request in words into a graph."),
     "learn": ("learning", "Suggest graphs from what agents keep doing by hand."),
     "validate": ("graphs", "Check graphs and report every problem."),
@@ -36,7 +36,32 @@ INTERRUPTED = 130
 CLOSED_PIPE = 141
 
 
-class _LazyGroup(click.Group):
+def common_options() -> list[click.Option]:
+    """They may stand before or after any command's name. Their values go to `click.Context.meta`."""
+
+    def note(ctx: click.Context, option: click.Parameter, value: object) -> None:
+        if value:
+            ctx.meta[option.opts[0]] = value
+
+    shared: dict[str, Any] = {"callback": note, "expose_value": False}
+    return [
+        click.Option(["--config"], metavar="FILE", help="Use this config, and trust it.", **shared),
+        click.Option(["--json"], is_flag=True, help="Print one JSON document.", **shared),
+    ]
+
+
+class Group(click.Group):
+    """Takes the common options, and lists its commands in the order in which they were given."""
+
+    def __init__(self, *args: Any, **kwargs: Any):
+        super().__init__(*args, **kwargs)
+        self.params += common_options()
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class _LazyGroup(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -57,9 +82,7 @@ class _LazyGroup(click.Group):
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(intentnet.__version__, message="intentnet %(version)s")
-@click.option("--config", metavar="FILE", help="Use this config, and trust it.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-def _intentnet(config: str | None, as_json: bool) -> None:
+def _intentnet() -> None:
     """Turn an intent into a graph of tool calls, and run it durably.
 
     Exit codes: 0 done, 1 failed or rejected, 2 bad input, 3 waiting for a person.

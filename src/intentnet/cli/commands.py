@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from intentnet.cli import common_options
 from intentnet.cli.output import print_json, print_problems, reserve_stdout, say, short_path
 from intentnet.cli.parameters import argument_help, click_parameter
 from intentnet.config import Config, load_config
@@ -69,6 +70,11 @@ def config_as_it_is(file: str | None, can_ask: bool) -> Config:
     return load_config(file)
 
 
+def no_config(file: str | None, can_ask: bool) -> Config:
+    """For a command that writes a config, or hands one on."""
+    return load_config({})
+
+
 def command(
     operation: Callable[..., Any],
     *,
@@ -78,26 +84,24 @@ def command(
     """The decorated function gives the exit code."""
 
     def decorate(body: Callable[[Invocation], int | None]) -> click.Command:
-        def callback(config_file: str | None, as_json: bool, **values: Any) -> int:
-            outer = click.get_current_context().find_root().params
-            as_json, config_file = as_json or outer["as_json"], config_file or outer["config"]
+        def callback(**values: Any) -> int:
+            common = click.get_current_context().meta
+            as_json, config_file = "--json" in common, common.get("--config")
+            if "config_file" in parameters:
+                values["config_file"] = config_file
             can_ask = os.isatty(0) and os.isatty(2) and not as_json
             reserve_stdout()
             _end_like_ctrl_c(signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM))
             with _MainThreadNetwork(config(config_file, can_ask)) as network:
                 return body(Invocation(network, operation, values, config_file, as_json, can_ask)) or 0
 
-        common = [
-            click.Option(["--config", "config_file"], metavar="FILE", help="Use this config, and trust it."),
-            click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document."),
-        ]
-        _, *parameters = inspect.signature(operation).parameters.values()
-        own = [click_parameter(each) for each in parameters if each.name != "config_file"]
+        parameters = inspect.signature(operation).parameters
+        own = [each for each in parameters.values() if each.name != "config_file"][1:]
         return click.Command(
             body.__name__.removesuffix("_"),
             callback=callback,
-            params=[*own, *options, *common],
-            help="\n\n".join([operation.__doc__ or "", *argument_help(parameters)]),
+            params=[*map(click_parameter, own), *options, *common_options()],
+            help="\n\n".join([operation.__doc__ or "", *argument_help(own)]),
         )
 
     return decorate

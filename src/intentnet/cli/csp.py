@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from intentnet.cli import Group
 from intentnet.cli.commands import Invocation, command, config_as_it_is
 from intentnet.cli.graphs import perform_validation
 from intentnet.cli.output import (
@@ -11,8 +12,8 @@ from intentnet.cli.output import (
     marked,
     print_json,
     print_lines,
+    print_listing,
     print_problems,
-    print_table,
     print_text,
     print_value,
     program_words,
@@ -23,7 +24,7 @@ from intentnet.csp.editing import Draft
 from intentnet.csp.files import load_state, loose_ends
 from intentnet.operations import csp as operations
 from intentnet.operations.context import Context
-from intentnet.problems import IntentnetError, printable
+from intentnet.problems import IntentnetError, printable, shell_word
 
 _SIGNS = {"added": "+", "removed": "-"}
 
@@ -32,7 +33,8 @@ _SIGNS = {"added": "+", "removed": "-"}
 def import_(invocation: Invocation) -> None:
     def show(state: dict[str, Any]) -> None:
         print_text(printable(state["id"]))
-        say(f"Stored. To read it: {program_words(invocation.config_file)} csp show {printable(state['id'])}")
+        word = printable(shell_word(state["id"]))
+        say(f"Stored. To read it: {program_words(invocation.config_file)} csp show {word}")
 
     invocation.perform(show)
 
@@ -49,7 +51,7 @@ def list_(invocation: Invocation) -> None:
         return [printable(cell) for cell in (*cells, each.get("error", each["goal"]))]
 
     head = ["ID", "VERSION", "SOURCE", "CAPTURED", "GOAL"]
-    invocation.perform(lambda found: print_table([head, *map(row, found)]) if found else say("No states."))
+    invocation.perform(lambda found: print_listing("states", head, map(row, found)))
 
 
 @command(operations.diff_states)
@@ -148,13 +150,13 @@ def list_keys(invocation: Invocation) -> None:
     def row(key: dict[str, Any]) -> list[str]:
         return [key["kid"], "(yours)" if key["own"] else printable(key["name"]), printable(key["file"])]
 
-    invocation.perform(lambda found: print_table([*map(row, found)]) if found else say("No keys yet."))
+    invocation.perform(lambda found: print_listing("keys", ["KEY", "WHOSE", "FILE"], map(row, found)))
 
 
-keys = click.Group(
+keys = Group(
     "keys", {"export": export_key, "trust": trust, "list": list_keys}, help="Whose handoffs are accepted."
 )
-csp = click.Group(
+csp = Group(
     "csp",
     [import_, show, list_, diff, edit, validate, export, handoff, verify, keys],
     help="Cognitive states: an agent's goals, findings and plan, in a form that another can take over.",

@@ -23,13 +23,11 @@ def report(error: Exception, *, as_json: bool) -> int:
             problems = [Problem("not_utf8", message)]
         case click.Abort():
             problems, code = [Problem("interrupted", "it was interrupted")], INTERRUPTED
-        case click.ClickException() if not as_json:
+        case click.exceptions.NoArgsIsHelpError() if not as_json:
             error.show()
             return code
-        case click.exceptions.NoArgsIsHelpError():
-            problems = [Problem("bad_usage", "Missing command.")]
-        case click.ClickException():
-            problems = [Problem("bad_usage", error.format_message())]
+        case click.UsageError():
+            problems = [_bad_usage(error)]
         case _:
             raise error
     try:
@@ -39,6 +37,13 @@ def report(error: Exception, *, as_json: bool) -> int:
     except OutputLost as lost:
         _report_lost(lost)
     return code
+
+
+def _bad_usage(error: click.UsageError) -> Problem:
+    is_bare = isinstance(error, click.exceptions.NoArgsIsHelpError)
+    message = "Missing command." if is_bare else " ".join(error.format_message().split())
+    hint = f"See `{error.ctx.command_path} --help`." if error.ctx else None
+    return Problem("bad_usage", message, suggestion=hint)
 
 
 def _report_lost(lost: OutputLost) -> int:

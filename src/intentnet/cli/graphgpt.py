@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import click
-
+from intentnet.cli import Group
 from intentnet.cli.commands import Invocation, command
 from intentnet.cli.output import print_text, safe_lines, say
 from intentnet.graphgpt.messages import FAILED, PAUSED
@@ -38,4 +37,4 @@ def run(invocation: Invocation) -> int:
     return _perform(invocation)
 
 
-graphgpt = click.Group("graphgpt", [validate, inspect, run], help="GraphGPT workflows under `graphgpt.root`.")
+graphgpt = Group("graphgpt", [validate, inspect, run], help="GraphGPT workflows under `graphgpt.root`.")

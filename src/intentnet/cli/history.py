@@ -2,11 +2,20 @@
 
 from datetime import datetime
 
-import click
 from msgspec import Raw
 
+from intentnet.cli import COMMANDS, Group
 from intentnet.cli.commands import Invocation, command, config_as_it_is
-from intentnet.cli.output import counted, marked, print_json, print_lines, print_table, print_text, say
+from intentnet.cli.output import (
+    counted,
+    marked,
+    print_json,
+    print_lines,
+    print_listing,
+    print_table,
+    print_text,
+    say,
+)
 from intentnet.cli.run_text import explain, headline, next_steps
 from intentnet.engine.report import Run, RunSummary
 from intentnet.operations import observing
@@ -25,13 +34,8 @@ def list_(invocation: Invocation) -> None:
         seconds = "" if run.seconds is None else f"{run.seconds:.2f} s"
         return [run.run_id, marked(run.status), printable(run.graph), started, seconds]
 
-    def show(found: list[RunSummary]) -> None:
-        if found:
-            print_table([["RUN", "STATUS", "GRAPH", "STARTED", "TOOK"], *map(row, found)])
-        else:
-            say("No runs were found.")
-
-    invocation.perform(show)
+    head = ["RUN", "STATUS", "GRAPH", "STARTED", "TOOK"]
+    invocation.perform(lambda found: print_listing("runs", head, map(row, found)))
 
 
 @command(operations.show_run, config=config_as_it_is)
@@ -82,8 +86,8 @@ def prune(invocation: Invocation) -> None:
     invocation.perform(lambda result: print_text(f"Deleted {counted(result.pruned, 'run')}."))
 
 
-runs = click.Group(
+runs = Group(
     "runs",
     [list_, show, stats, export, cancel, prune],
-    help="List, explain, measure, export, cancel and prune runs.",
+    help=COMMANDS["runs"][1],
 )

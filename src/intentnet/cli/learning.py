@@ -1,10 +1,12 @@
 """`learn`, `learn accept` and `learn dismiss`."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import click
 
+from intentnet.cli import Group
 from intentnet.cli.commands import Invocation, command, config_as_it_is
 from intentnet.cli.output import (
     counted,
@@ -27,7 +29,8 @@ def _list(invocation: Invocation) -> None:
     def show(learned: learning.Learned) -> None:
         print_problems(learned.problems)
         new = f"{counted(learned.traces, 'new trace')} and {counted(learned.examples, 'new example')}"
-        lines = [f"Learned from {new}.", ""] if invocation.values["files"] else []
+        told = f"Learned from {new}." if learned.traces or learned.examples else "Nothing in it was new."
+        lines = [told, ""] if invocation.values["files"] else []
         lines += (line for each in learned.suggestions for line in _described(each))
         if learned.suggestions:
             start = f"{program_words(invocation.config_file)} learn"
@@ -68,13 +71,15 @@ def dismiss(invocation: Invocation) -> None:
     invocation.perform(lambda result: print_lines([f"Dismissed {result.dismissed}."]))
 
 
-class _Learn(click.Group):
+class _Learn(Group):
     """Anything but a subcommand's name is a file to learn from."""
 
     def make_context(
         self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
     ) -> click.Context:
-        if args and args[0] in self.commands:
+        words = (word for before, word in pairwise(["", *args]) if before != "--config" and word != "--json")
+        first = next((word for word in words if not word.startswith("--config")), None)
+        if first in self.commands:
             return super().make_context(info_name, args, parent, **extra)
         return _list.make_context(info_name, args, parent, **extra)
 

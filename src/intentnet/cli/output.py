@@ -4,7 +4,6 @@ Only a result that is text is printed as it is. No other text from tools and fil
 """
 
 import os
-import shlex
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -17,7 +16,7 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from intentnet.problems import Problem, printable, shorten
+from intentnet.problems import Problem, printable, shell_word, shorten
 
 _MARKS = {
     "ok": ("✓", "green"),
@@ -82,7 +81,7 @@ def _coloured_for(descriptor: int, text: str) -> str:
 
 def program_words(config_file: str | None) -> str:
     """How a suggested command starts, so that it meets the same workspace."""
-    return printable(shlex.join(["intentnet", *(["--config", config_file] if config_file else [])]))
+    return printable(f"intentnet --config {shell_word(config_file)}") if config_file else "intentnet"
 
 
 def short_path(path: str | Path) -> str:
@@ -128,6 +127,12 @@ def print_refusal(problems: list[Problem], *, as_json: bool) -> None:
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
     print_lines("  ".join(map(padded, row, widths)).rstrip() for row in rows)
+
+
+def print_listing(what: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """`what` is a plural, such as "runs"."""
+    table = [head, *rows]
+    print_table(table) if len(table) > 1 else say(f"No {what} were found.")
 
 
 def padded(text: str, width: int) -> str:

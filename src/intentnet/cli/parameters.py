@@ -13,14 +13,24 @@ from intentnet.documents import parse_document, read_document
 
 _FLAGS = {"from_node": "--from"}
 _METAVARS = {
+    "answer": "ANSWER",
+    "capabilities": "NAMES",
+    "domain": "NAME",
+    "endpoint": "URL",
     "example": "NAME",
     "from_node": "NODE",
     "item_id": "ID",
-    "limit": "N",
     "older_than": "DAYS",
+    "profile": "NAME",
+    "required_capabilities": "NAMES",
     "reuse": "RUN",
     "run_id": "RUN",
+    "size": "BYTES",
+    "tag": "NAME",
+    "thread": "NAME",
+    "wait": "SECONDS",
 }
+_OPTION_METAVARS = {"graph": "ID", **_METAVARS}
 
 
 class _Json(click.ParamType[Any]):
@@ -49,7 +59,7 @@ def click_parameter(parameter: Parameter) -> click.Parameter:
     return click.Option(
         [_FLAGS.get(name, "--" + name.replace("_", "-")), name],
         type=kind,
-        metavar=_METAVARS.get(name),
+        metavar=_OPTION_METAVARS.get(name, "N" if kind is int else None),
         default=parameter.default,
         show_default=bool(parameter.default),
         is_flag=kind is bool,

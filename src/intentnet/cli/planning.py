@@ -13,6 +13,7 @@ from intentnet.cli.output import (
     print_lines,
     print_problems,
     print_text,
+    program_words,
     say,
     short_path,
 )
@@ -22,7 +23,7 @@ from intentnet.graph.arguments import Parameters
 from intentnet.operations import planning
 from intentnet.planning.phrasings import slot_schema, slot_value
 from intentnet.planning.plans import Plan
-from intentnet.problems import IntentnetError, printable
+from intentnet.problems import IntentnetError, printable, shell_word
 
 _OPTIONS = [
     click.Option(["--save"], is_flag=True, help="Write the graph under `sources`, for editing."),
@@ -47,7 +48,10 @@ def plan(invocation: Invocation) -> None:
         print_json(asdict(found) | ({"file": str(saved)} if saved else {}))
     else:
         print_problems(invocation.sync.network.workspace.catalogue.warnings)
-        print_lines([*plan_lines(found), *([f"It is in {printable(short_path(saved))}"] if saved else [])])
+        print_lines(plan_lines(found))
+        if saved:
+            path, program = short_path(saved), program_words(invocation.config_file)
+            print_lines(map(printable, [f"It is in {path}", f"To run it: {program} run {shell_word(path)}"]))
 
 
 plan.params[0].required = False  # with --batch

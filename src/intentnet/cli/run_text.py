@@ -29,6 +29,9 @@ def next_steps(run: Run, config_file: str | None) -> Iterator[str]:
     if run.reason:
         yield f"  {safe_lines(shorten(run.reason, 2000), '  ')}"
     for item in run.pending[: 2 * _MOST_ITEMS]:
+        if "answer" in item:
+            yield f"  {item['id']} is answered: {item['answer']}"
+            continue
         yield from describe_pending(item, whole=False)
         # Without the brackets, pasting the line into a shell would give the first answer.
         yield f"    To answer: {program} review {item['id']} <{'|'.join(item['answers'])}>"

@@ -74,6 +74,7 @@ def _execute(invocation: Invocation) -> int:
         finished = _watched(invocation, go_on)
     put_off: set[str] = set()
     while invocation.can_ask and finished.status == "waiting":
+        put_off.update(each["id"] for each in finished.pending if "answer" in each)
         item = next((each for each in finished.pending if each["id"] not in put_off), None)
         if item is None:
             break

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from intentnet.cli.commands import Invocation, command, config_as_it_is
+from intentnet.cli.commands import Invocation, command, config_as_it_is, no_config
 from intentnet.cli.output import (
     json_text,
     marked,
@@ -17,23 +17,21 @@ from intentnet.cli.output import (
     short_path,
     width_of,
 )
-from intentnet.config import load_config
 from intentnet.operations import doctor as health
 from intentnet.operations import setup
 from intentnet.operations.mcp_json import MCP_FILE, importable_servers
 from intentnet.problems import IntentnetError, printable
 
 
-@command(setup.init, config=lambda file, can_ask: load_config({}))
+@command(setup.init, config=no_config)
 def init(invocation: Invocation) -> None:
     values, file = invocation.values, invocation.config_file
-    values["config_file"] = file
     if invocation.can_ask and not values["example"] and not values["import_servers"]:
         values["import_servers"] = _offer_servers(Path(file).parent if file else Path())
 
     def show(result: setup.Initialised) -> None:
         print_problems(result.warnings)
-        wrote = [f"wrote {name}" for name in result.files] or ["Everything is in place already."]
+        wrote = [f"Wrote {name}" for name in result.files] or ["Everything is in place already."]
         print_lines([*wrote, f'Try: {program_words(file)} run "{result.try_intent}"'])
 
     invocation.perform(show)
@@ -55,10 +53,11 @@ def _offer_servers(folder: Path) -> bool:
 @command(setup.trust, config=config_as_it_is)
 def trust(invocation: Invocation) -> None:
     def show(result: setup.Trusted) -> None:
-        lines = [f"trusted {printable(short_path(file))}" for file in result.files]
+        print_problems(result.warnings)
+        lines = [f"Trusted {printable(short_path(file))}" for file in result.files]
         if result.granted:
             lines += ["Now in effect:", *(f"  {line}" for line in result.granted)]
-        print_lines(lines or ["There is nothing to trust here."])
+        print_lines(lines or ["There is nothing new to trust."])
 
     invocation.perform(show)
 

@@ -27,18 +27,17 @@ async def _studio(
         from intentnet.studio.app import serve
     except ImportError:
         raise missing_extra("the studio", "studio") from None
-    as_json = click.get_current_context().obj.as_json
+    as_json = "--json" in click.get_current_context().meta
 
-    def announce(url: str) -> None:
+    def announce(url: str, url_for_once: str) -> None:
         print_json({"url": url}) if as_json else print_value(url)
         if not no_open:  # some browsers' launchers return only when they are closed
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[url_for_once], daemon=True).start()
 
     await serve(network, port or 0, announce)
 
 
 @command(_studio)
 def studio(invocation: Invocation) -> None:
-    click.get_current_context().obj = invocation
     with suppress(KeyboardInterrupt):  # that is how it is meant to be stopped
         invocation.sync.wait_for(invocation.call())

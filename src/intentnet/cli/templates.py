@@ -5,6 +5,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from intentnet.cli import Group
 from intentnet.cli.commands import Invocation, command
 from intentnet.cli.graphs import perform_validation
 from intentnet.cli.output import counted, print_json, print_lines, print_problems, safe_lines, say
@@ -72,7 +73,7 @@ def preview(invocation: Invocation) -> None:
     invocation.perform(show)
 
 
-templates = click.Group(
+templates = Group(
     "templates",
     [list_, search, run, validate, preview],
     help="Scripts for the workflow tool of DeepSeek Harness.",

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import click
-
+from intentnet.cli import COMMANDS, Group
 from intentnet.cli.commands import Invocation, command
 from intentnet.cli.output import (
     json_text,
@@ -60,4 +59,4 @@ def call(invocation: Invocation) -> int:
     return 0
 
 
-tools = click.Group("tools", [list_, show, call], help="List, show and call tools.")
+tools = Group("tools", [list_, show, call], help=COMMANDS["tools"][1])

@@ -3,6 +3,7 @@
 import json
 import os
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +18,7 @@ from intentnet.operations.mcp_json import MCP_FILE, importable_servers
 from intentnet.planning.library import Library
 from intentnet.problems import IntentnetError, Problem, listing, missing_extra, suggest
 from intentnet.tools.cdp import cdp_files
-from intentnet.trust import grant_trust
+from intentnet.trust import grant_trust, is_trusted
 
 _EXAMPLES = Path(__file__).parent.parent / "examples"
 _STARTER = "hello"
@@ -41,8 +42,10 @@ class Initialised(Struct):
 
 class Trusted(Struct):
     files: list[str]
+    """Those that were not trusted before."""
     granted: list[str]
     """What the config may do from now on, a line each."""
+    warnings: list[Problem]
 
 
 @operation
@@ -145,11 +148,25 @@ async def trust(
     paths = [Path(file).absolute() for file in files]
     if not files:
         whole = load_config(config.file) if config.file else config
-        paths = [*map(Path, Library(whole.sources).files()), *cdp_files(whole)]
+        library = Library(whole.sources)
+        paths = [*map(Path, library.files()), *cdp_files(whole)]
         paths[:0] = [config.file] if config.file else []
     for path in paths:
         # The config's text is the one that `granted` describes, whatever the file holds by now.
         texts[path] = config.text or "" if path == config.file else read_text(path)
-    for path, text in texts.items():
+    new = {path: text for path, text in texts.items() if not is_trusted(path, text)}
+    # Whoever was told to read the config has not read what a model saved meanwhile.
+    drafts = _drafts(library) if not files and config.file in new else []
+    for path in drafts:
+        new.pop(path, None)
+    for path, text in new.items():
         grant_trust(path, text)
-    return Trusted(list(map(str, texts)), config.withheld if config.file in texts else [])
+    message, hint = "a model wrote it, so it stays untrusted", "Read it, then run `intentnet trust` again."
+    warnings = [Problem("untrusted_graph", message, "", hint, "warning", str(path)) for path in drafts]
+    return Trusted(list(map(str, new)), config.withheld if config.file in new else [], warnings)
+
+
+def _drafts(library: Library) -> list[Path]:
+    shelf = library.look()
+    stored = chain(shelf.drafts.values(), *shelf.by_id.values())
+    return [Path(each.document.file or "") for each in stored if each.is_draft]
