@@ -5,6 +5,10 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from starlette.responses import Response
+from starlette.testclient import TestClient
+
+from intentnet.studio.guards import Guard
 
 SOCKET = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
 UPGRADE = {
@@ -56,6 +60,13 @@ def test_a_wrong_token_gets_no_cookie(studio):
     response = get(studio, "/?token=%E4%B8%AD")
     assert response.status == 401
     assert "set-cookie" not in response.headers
+
+
+def test_the_address_that_goes_on_a_browsers_command_line_works_once():
+    guard = Guard(Response(), 8000, "token", "ticket")
+    first, second = (TestClient(guard, "http://127.0.0.1:8000") for _ in range(2))
+    assert [each.get("/?token=ticket").status_code for each in (first, second)] == [200, 401]
+    assert first.get("/runs").status_code == 200
 
 
 def test_no_other_page_may_frame_the_studio(studio, cookie):

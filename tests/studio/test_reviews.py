@@ -5,6 +5,9 @@ import sys
 from graphs import graph, node
 from playwright.sync_api import expect
 
+from intentnet.engine.runs import Host
+from intentnet.operations.context import Caller
+
 
 def card_of(page, run):
     return page.locator(".question", has_text=run.run_id)
@@ -12,11 +15,6 @@ def card_of(page, run):
 
 def press(place, name):
     place.get_by_role("button", name=name).click()
-
-
-def ends(page, run, status):
-    page.goto(f"/runs/{run.run_id}")
-    expect(page.locator(".head .status")).to_have_text(status)
 
 
 def test_the_inbox_shows_each_call_exactly_and_answers_only_the_one_that_is_pressed(page, elsewhere):
@@ -35,6 +33,17 @@ def test_the_inbox_shows_each_call_exactly_and_answers_only_the_one_that_is_pres
     elsewhere.review(run.pending[1]["id"], "reject")
     expect(cards.last).to_contain_text("No longer open")
     expect(cards.last.get_by_role("button", name="Approve")).to_be_disabled()
+    expect(cards.first.locator(".status").last).to_have_text("rejected")
+
+
+def test_an_answer_to_a_run_of_another_host_closes_its_card(page, elsewhere):
+    elsewhere.network.caller = Caller(host=Host(name="dsh"))
+    run = elsewhere.run(graph(node("send", review=True)))
+    page.goto("/reviews")
+    press(card_of(page, run), "Approve")
+    expect(page.get_by_role("dialog")).to_contain_text("only in its host")
+    expect(card_of(page, run)).to_contain_text("Answered: approve")
+    assert elsewhere.resume(run.run_id).status == "ok"
 
 
 def test_the_inbox_has_the_questions_of_live_and_of_killed_runs(page, studio, elsewhere):
@@ -81,8 +90,7 @@ def test_the_example_writes_its_report_once_its_estimate_is_approved(page, studi
     expect(card).to_contain_text("report (mcp::office:docx_gen)")
     assert not list(studio.folder.glob("reports/*.docx"))
     press(card, "Approve")
-    expect(card).to_contain_text("Answered")
-    ends(page, run, "ok")
+    expect(card.locator(".status").last).to_have_text("ok")
     assert len(list(studio.folder.glob("reports/*.docx"))) == 1
 
 

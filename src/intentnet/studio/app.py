@@ -1,6 +1,5 @@
 """The studio's server. NiceGUI's state is global, so a process serves one studio."""
 
-import os
 import pkgutil
 import secrets
 import socket
@@ -21,19 +20,19 @@ from intentnet.studio import pages
 from intentnet.studio.guards import Guard
 
 
-async def serve(network: Network, port: int, announce: Callable[[str], None]) -> None:
-    """`announce` gets the address, with its token, once it can be opened."""
+async def serve(network: Network, port: int, announce: Callable[[str, str], None]) -> None:
+    """Once it can be opened, `announce` gets its address with the token, and one that works only once."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        message = f"cannot listen on port {port}: {os.strerror(error.errno or 0)}"
+        message = f"cannot listen on port {port}: {error.strerror}"
         raise IntentnetError("port_unavailable", message, "Leave out --port to get a free one.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each reply waits 40 ms
-    port, token = listener.getsockname()[1], secrets.token_urlsafe()
+    port, token, ticket = listener.getsockname()[1], secrets.token_urlsafe(), secrets.token_urlsafe()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        announce(f"http://127.0.0.1:{port}/?token={token}")
+        announce(*(f"http://127.0.0.1:{port}/?token={each}" for each in (token, ticket)))
         yield
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
@@ -52,6 +51,6 @@ async def serve(network: Network, port: int, announce: Callable[[str], None]) ->
         gzip_middleware_factory=None,  # on loopback it only costs time
         show_welcome_message=False,
     )
-    config = uvicorn.Config(Guard(app, port, token), log_level="error", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(Guard(app, port, token, ticket), log_level="error", timeout_graceful_shutdown=1)
     with listener:
         await uvicorn.Server(config).serve([listener])

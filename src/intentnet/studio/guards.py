@@ -20,9 +20,11 @@ _HEADERS = [
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, port: int, token: str):
+    def __init__(self, app: ASGIApp, port: int, token: str, ticket: str):
+        """`ticket` stands for the token once. It goes on a browser's command line, which others can read."""
         self._app = app
         self._token = token
+        self._ticket: str | None = ticket
         self._hosts = [name if port == 80 else f"{name}:{port}" for name in ("127.0.0.1", "localhost")]
         self._cookie = f"intentnet-studio-{port}"  # a host's ports share their cookies
 
@@ -43,14 +45,18 @@ class Guard:
             return PlainTextResponse("The studio answers only at its loopback address.", 403)
         if request.headers.get("origin") not in (None, f"http://{host}"):
             return PlainTextResponse("The studio answers only its own pages.", 403)
-        if self._is_token(request.query_params.get("token", "")):
+        given = request.query_params.get("token", "")
+        if self._ticket and _is_same(given, self._ticket):
+            given, self._ticket = self._token, None
+        if _is_same(given, self._token):
             # The token moves to a cookie, so that the address is safe to show or copy.
             response = RedirectResponse(request.url.remove_query_params("token"), 303)
             response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
             return response
-        if not self._is_token(request.cookies.get(self._cookie, "")):
+        if not _is_same(request.cookies.get(self._cookie, ""), self._token):
             return PlainTextResponse("Open the address that `intentnet studio` printed, with its token.", 401)
         return None
 
-    def _is_token(self, given: str) -> bool:
-        return secrets.compare_digest(given.encode(), self._token.encode())
+
+def _is_same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())

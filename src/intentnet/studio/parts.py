@@ -1,5 +1,6 @@
 """Small views that several pages share. All of them show their text as text."""
 
+from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
@@ -33,6 +34,10 @@ def diff_view(diff: str) -> None:
             ui.label(line).classes(f"w-full px-3 whitespace-pre-wrap {_DIFF_COLOURS.get(line[:1], '')}")
         if rest := lines[_MOST_DIFF_LINES:]:
             ui.label("\n".join(rest)).classes("px-3 whitespace-pre-wrap")
+
+
+def local_time(timestamp: str) -> str:
+    return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def editor_address(file: object, input: dict[str, Any] | None = None) -> str:

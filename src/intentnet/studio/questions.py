@@ -13,6 +13,7 @@ from intentnet.operations import runs
 from intentnet.operations.context import Context
 from intentnet.problems import listing, printable, shorten
 from intentnet.studio.frame import start_run, status_badge, value_view
+from intentnet.studio.parts import local_time
 
 _BUTTONS = {
     "approve": "Approve",
@@ -31,7 +32,7 @@ def titled_value(title: str, value: Any) -> None:
 class Question:
     """An item's id stands for one call with fixed arguments, so what is shown is what is answered."""
 
-    def __init__(self, run: Run, item: dict[str, Any], program: Program):
+    def __init__(self, run: Run, item: dict[str, Any], program: Program, started: str = ""):
         self._id = item["id"]
         self._result: ui.textarea | None = None
         with ui.column().classes("panel question") as self.card:
@@ -39,6 +40,7 @@ class Question:
                 status_badge("in_doubt" if item["kind"] == "in_doubt" else "waiting")
                 ui.label(item["path"]).classes("heading")
                 ui.space()
+                ui.label(started and f"started {local_time(started)}").classes("muted")
                 ui.link(f"{run.graph} · {run.run_id}", f"/runs/{run.run_id}")
             ui.label(shorten(item["reason"], 2000))
             if item["kind"] == "in_doubt":
@@ -50,12 +52,18 @@ class Question:
             with ui.row().classes("items-center gap-2"):
                 self._buttons = [self._button(answer) for answer in item["answers"]]
                 self._note = ui.label().classes("muted")
+                self._outcome = ui.row().classes("items-center gap-2")
 
     def close(self, note: str) -> None:
         """The card keeps its size, so that no other card's button moves under the pointer."""
         for button in self._buttons:
             button.disable()
         self._note.set_text(self._note.text or note)
+
+    def show_end(self, status: str) -> None:
+        with self._outcome.clear():
+            ui.label("The run:").classes("muted")
+            status_badge(status)
 
     def _doubt(self, item: dict[str, Any]) -> None:
         titled_value(f"{printable(item['tool'])} was sent this, and may have acted on it", item["args"])
@@ -67,13 +75,19 @@ class Question:
         return button.props("no-caps " + ("unelevated" if answer == "approve" else "outline"))
 
     async def _answer(self, answer: Answer) -> None:
+        is_recorded = False
+
         async def review(context: Context) -> Run:
+            nonlocal is_recorded
             text = self._result.value if self._result and answer == "done" else None
             result = parse_document(text, "the result", "json").data if text else None
-            return await runs.review(context, self._id, answer, result=result)
+            run = await runs.review(context, self._id, answer, result=result)
+            is_recorded = True
+            return run
 
         self.close("")
-        if await start_run(review, follow=False):
+        # An answer to a run of DSH's is recorded, although the run cannot go on here.
+        if await start_run(review, follow=False) or is_recorded:
             self._note.set_text(f"Answered: {answer}")
         else:
             for button in self._buttons:

@@ -28,6 +28,8 @@ class _Inbox:
         self._open: dict[str, Question] = {}
         self._items: dict[str, tuple[RunSummary, list[str]]] = {}
         """By run: how it stood when it was last read, and the ids of its items."""
+        self._shown: dict[str, list[Question]] = {}
+        """By run, until it ends: its cards, answered or not."""
         self._cards = ui.element().classes("contents")
         with ui.element().classes("w-full") as self._nothing:
             empty("Nothing waits for you.")
@@ -38,6 +40,10 @@ class _Inbox:
         asking = {run.run_id: run for run in await self._network.list_runs(pending=True, limit=_EVERY_RUN)}
         for name in [name for name in self._open if name.partition(".")[0] not in asking]:
             self._open.pop(name).close("No longer open")
+        for run_id in self._shown.keys() - asking.keys():
+            cards, run = self._shown.pop(run_id), await self._network.show_run(run_id)
+            for card in cards:
+                card.show_end(run.status)
         for summary in sorted(asking.values(), key=lambda run: run.started, reverse=True):
             await self._read(summary)
         counts = (
@@ -66,7 +72,8 @@ class _Inbox:
         with self._cards:
             for name, item in items.items():
                 if name not in self._open and len(self._open) < self._limit:
-                    self._open[name] = Question(run, item, program)
+                    self._open[name] = Question(run, item, program, summary.started)
+                    self._shown.setdefault(run.run_id, []).append(self._open[name])
 
     async def _show_more(self) -> None:
         self._limit += _PAGE

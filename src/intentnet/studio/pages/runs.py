@@ -1,6 +1,5 @@
 """The list of runs, and one run."""
 
-from datetime import datetime
 from functools import partial
 from typing import Any, get_args
 
@@ -14,6 +13,7 @@ from intentnet.problems import Problem, shorten
 from intentnet.studio.again import run_again
 from intentnet.studio.frame import attempt, empty, frame, problems_view, start_run, status_badge
 from intentnet.studio.live import keep_fresh
+from intentnet.studio.parts import local_time
 from intentnet.studio.picture import picture
 from intentnet.studio.questions import Question, titled_value
 from intentnet.studio.run_parts import duration, node_view, timeline_view
@@ -72,8 +72,7 @@ class _RunList:
                     status_badge(run.status)
                     ui.label(run.graph).classes("truncate")
                     ui.label(run.run_id).classes("muted")
-                    started = datetime.fromisoformat(run.started).astimezone()
-                    ui.label(f"{started:%Y-%m-%d %H:%M:%S}").classes("muted")
+                    ui.label(local_time(run.started)).classes("muted")
                     ui.label(duration(run.seconds)).classes("muted")
         if len(found) > self._limit:
             ui.button("Show older runs", on_click=self._show_more).props("outline no-caps")
