@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 SECTIONS = (
+    "everything",
     "versus",
     "startup",
     "mcp_calls",

@@ -9,9 +9,9 @@ from itertools import count, islice
 import msgspec
 
 from benchmarks.measuring import against, in_fresh_process, scratch, table, taking_turns, whole_process
+from intentnet.compression import zstd
 from intentnet.csp.briefings import briefing
 from intentnet.csp.from_dsh import SessionCapture, dsh_to_csp
-from intentnet.transcripts.lines import zstd
 
 HEADER = {"type": "session", "version": 4, "id": "long"}
 CONVERT = "import sys; from intentnet.csp.from_dsh import dsh_to_csp; dsh_to_csp(sys.argv[1])"

@@ -26,7 +26,11 @@ def scratch():
 
 
 def environment(folder):
-    return os.environ | {"INTENTNET_HOME": str(folder / "home"), "PYTHONPATH": str(ROOT)}
+    return os.environ | {
+        "INTENTNET_HOME": str(folder / "home"),
+        "DSH_HOME": str(folder / "dsh"),
+        "PYTHONPATH": str(ROOT),
+    }
 
 
 def in_fresh_process(function, *arguments, folder=None, wrapper=()):
@@ -59,7 +63,7 @@ def whole_process(argv, folder, exit_code=0):
         _, status, usage = os.wait4(process.pid, 0)
         wall, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
         errors.seek(0)
-        assert process.returncode == exit_code, errors.read()[-2000:]
+        assert process.returncode == exit_code, (argv, errors.read()[-2000:])
     megabytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
     return {"wall": wall * 1e3, "cpu": (usage.ru_utime + usage.ru_stime) * 1e3, "mb": megabytes}
 

@@ -29,6 +29,18 @@ def catalogue(size, chance):
     ]
 
 
+def described(tools):
+    return [
+        {
+            "name": t.name,
+            "description": t.description,
+            "inputSchema": t.input_schema,
+            "outputSchema": t.output_schema,
+        }
+        for t in tools
+    ]
+
+
 def examples(tools, chance):
     while True:
         used = chance.sample(tools, 3)
@@ -45,18 +57,9 @@ async def measure(size, history, folder):
     chance = random.Random(0)
     tools = catalogue(size, chance)
     made = examples(tools, chance)
-    listed = [
-        {
-            "name": t.name,
-            "description": t.description,
-            "inputSchema": t.input_schema,
-            "outputSchema": t.output_schema,
-        }
-        for t in tools
-    ]
     past = list(islice(made, history))
     lines = [{"request": e.request, "graph": {"id": "past", "intent": e.request, **e.graph}} for e in past]
-    (folder / "tools.json").write_text(json.dumps(listed))
+    (folder / "tools.json").write_text(json.dumps(described(tools)))
     (folder / "history.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     config = {"catalogs": ["tools.json"], "planner": {"strategy": "rule"}}
     (folder / "intentnet.json").write_text(json.dumps(config))

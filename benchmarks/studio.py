@@ -55,14 +55,23 @@ def _open(browser, address, path, awaited):
         page = context.new_page()
         page.add_init_script(_WATCH_STALLS)
         began = time.perf_counter()
-        page.goto(address.replace("/?", f"{path}?"))
+        page.goto(address.replace("/?", path + ("&" if "?" in path else "?")))
         page.locator(awaited).first.wait_for()
         seconds = time.perf_counter() - began
         return {"seconds": seconds, "stall": float(page.evaluate("window.longest"))}
 
 
+def opening_times(folder, pages):
+    """Each page is its path, and a selector of what shows that it is drawn."""
+    with sync_playwright() as playwright, _studio(folder) as address:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+        return {
+            name: medians([_open(browser, address, *page) for _ in range(3)]) for name, page in pages.items()
+        }
+
+
 def report():
-    with scratch() as folder, sync_playwright() as playwright:
+    with scratch() as folder:
         in_fresh_process(fill_journal, RUNS, folder=folder)
         small, long, large = in_fresh_process(make_runs, folder=folder)
         pages = {
@@ -72,12 +81,7 @@ def report():
             "A run of 500 nodes": (f"/runs/{long}", "#tile-499"),
             "A run with a 10 MB result": (f"/runs/{large}", ".halves:has(g.node):has(.q-pagination)"),
         }
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
-        with _studio(folder) as address:
-            found = {
-                name: medians([_open(browser, address, *page) for _ in range(3)])
-                for name, page in pages.items()
-            }
+        found = opening_times(folder, pages)
     rows = [
         (name, against(each["seconds"], at_most=2, unit=" s"), each["stall"]) for name, each in found.items()
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import msgspec
 from msgspec import Raw, Struct
@@ -15,7 +16,13 @@ from intentnet.journal.database import FORMAT_VERSION
 
 Watcher = Callable[[Execution, events.Event], None]
 
-decode_program = lru_cache(maxsize=32)(Program.decode)
+_in_use: WeakValueDictionary[bytes, Program] = WeakValueDictionary()
+
+
+@lru_cache(maxsize=8)
+def decode_program(encoded: bytes) -> Program:
+    """Compiling costs more than replaying a run, and many runs share a program."""
+    return _in_use.get(encoded) or _in_use.setdefault(encoded, Program.decode(encoded))
 
 
 class RunLog(Struct):

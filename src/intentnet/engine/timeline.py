@@ -1,7 +1,8 @@
 """Each attempt of a run, in every pass and subgraph, read from its log. It holds no value of the run."""
 
-from collections import Counter
+from collections import Counter, OrderedDict
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import Struct
@@ -86,12 +87,38 @@ def timeline_of(log: RunLog) -> Timeline:
 
 async def recent_timelines(runs: Runs, graph: str | None, limit: int) -> list[Timeline]:
     """Newest first, until there are `limit` or they hold `MOST_EVENTS`."""
+    settled = _settled.setdefault(runs, _Settled())
+    run_ids = [each.run_id for each in await runs.summaries(None, graph, limit)]
+    found = {run_id: settled.timelines[run_id] for run_id in run_ids if run_id in settled.timelines}
+    unread = logs_of(runs, [run_id for run_id in run_ids if run_id not in found])
     timelines, events_read = [], 0
-    async for log in logs_of(runs, [each.run_id for each in await runs.summaries(None, graph, limit)]):
-        timelines.append(timeline_of(log))
-        if (events_read := events_read + timelines[-1].events) >= MOST_EVENTS:
-            break
+    for run_id in run_ids:
+        if run_id not in found and (log := await anext(unread, None)):
+            found[log.run_id] = settled.keep(timeline_of(log))
+        if run_id in found:  # else it was pruned
+            timelines.append(found[run_id])
+            if (events_read := events_read + found[run_id].events) >= MOST_EVENTS:
+                break
     return timelines
+
+
+class _Settled:
+    """The timelines of runs that went well, which no longer change."""
+
+    def __init__(self) -> None:
+        self.timelines: OrderedDict[str, Timeline] = OrderedDict()
+        self._events = 0
+
+    def keep(self, timeline: Timeline) -> Timeline:
+        if timeline.status == "ok" and timeline.run_id not in self.timelines:
+            self.timelines[timeline.run_id] = timeline
+            self._events += timeline.events
+            while self._events > MOST_EVENTS:
+                self._events -= self.timelines.popitem(last=False)[1].events
+        return timeline
+
+
+_settled: WeakKeyDictionary[Runs, _Settled] = WeakKeyDictionary()
 
 
 class _Reader:
