@@ -3,6 +3,7 @@
 import json
 import subprocess
 from contextlib import ExitStack
+from functools import partial
 from itertools import count
 
 import click
@@ -154,9 +155,8 @@ async def time_tools(names):
             figures = {}
             for name, arguments in tools.items():
                 for label, repeats in (("first", 1), ("warm", 3)):
-                    figures[f"{name}, {label}"] = (await timed(lambda: call(name, arguments), repeats))[
-                        "wall"
-                    ]  # noqa: B023
+                    measured = await timed(partial(call, name, arguments), repeats)
+                    figures[f"{name}, {label}"] = measured["wall"]
             return figures
 
 
