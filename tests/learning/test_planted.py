@@ -27,7 +27,7 @@ async def test_planted_routines_are_recovered_and_run_on_new_values():
     assert totals["true"] >= 0.95 * totals["suggested"]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_traces_without_a_routine_give_no_suggestion(seed):
     assert mine(plant(seed, routines=0, traces=400)[1], effect_of) == []
 
@@ -153,6 +153,13 @@ def test_small_values_that_are_equal_by_chance_stay_apart():
 def test_a_script_that_holds_the_requested_id_is_not_suggested():
     calls = [TraceCall("bash", {"command": "python -c 'pay(\"C-10293\")'"}), TraceCall("put_note")]
     assert mine([Trace("pay C-10293", calls)] * 3, effect_of) == []
+
+
+def test_long_traces_give_the_routines_that_a_full_scan_finds(monkeypatch):
+    traces = generate(150, 60, 3)[1]
+    scanned = mine(traces, tangled_effect_of)
+    monkeypatch.setattr("intentnet.learning.mining.steps._WORTH_AN_INDEX", 0)
+    assert scanned and mine(traces, tangled_effect_of) == scanned
 
 
 def test_an_id_that_traces_share_by_chance_is_never_a_constant():

@@ -166,7 +166,9 @@ async def test_a_bad_file_is_refused_whole_and_hides_no_other_in_its_folder(net,
     lines("in/deep/er/z.txt", LINE)
     lines("in/newer.jsonl", logs.header(version=99))
     Path("in/picture.png").write_bytes(b"\x89PNG\xff\n")
+    Path("in/wide.txt").write_text(json.dumps(LINE), "utf-16")
     for file, cause in [
+        ("in/wide.txt", "not UTF-8"),
         ("in/a.jsonl", r"a\.jsonl:2"),
         ("in/picture.png", "bad_line"),
         ("no", "No such file"),
@@ -176,6 +178,12 @@ async def test_a_bad_file_is_refused_whole_and_hides_no_other_in_its_folder(net,
     warned = [(each.code, each.severity) for each in (await net.learn("in")).problems]
     assert warned == [("bad_line", "warning"), ("unknown_log_format", "warning")]
     assert [each.request for each in store.traces()] == ["hi"]
+
+
+async def test_only_the_latest_traces_are_read_once_they_fill_the_room(net, store, monkeypatch):
+    await net.learn(lines("a", *(LINE | {"request": each * 1000} for each in "abcd")))
+    monkeypatch.setattr("intentnet.learning.store.MOST_BYTES_READ", 1500)
+    assert [each.request[0] for each in store.traces()] == ["c", "d"]
 
 
 async def test_the_store_is_private_and_holds_no_secret(net, store):

@@ -81,7 +81,9 @@ def _head(state: State, room: int, credentials: Credentials | None) -> str:
         "Reason": handoff.reason,
         "Next": handoff.continuation_prompt,
         "Needs": ", ".join(handoff.required_capabilities),
-        "Older entries that the state no longer holds": str(sum(state.source.left_out.values()) or ""),
+        "Entries of the source that were too old to keep, or unreadable": str(
+            sum(state.source.left_out.values()) or ""
+        ),
     }
     said = "\n".join(f"{name}: {_one_line(mask(text, credentials))}" for name, text in notes.items() if text)
     return "\n".join(filter(None, ["# Briefing", _MODES[handoff.mode], _QUOTING, _cut(said, room)])) + "\n"

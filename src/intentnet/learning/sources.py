@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import islice
@@ -41,7 +41,28 @@ class _Line(Struct, gc=False):
 _decode_line = msgspec.json.Decoder(_Line).decode
 
 
-def files_under(folder: Path, problems: list[Problem]) -> Iterator[Path]:
+def traces_in(
+    given: Iterable[str | os.PathLike[str]], examples: list[Example], problems: list[Problem]
+) -> Iterator[Keyed]:
+    """Adds to the two lists. A bad file gives nothing: it raises if it was named, and warns in a folder."""
+    for path in (Path(os.path.expanduser(each)) for each in given):  # noqa: PTH111  (a Path's may raise)
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        for file in _files_under(path, problems) if is_folder else [path]:
+            try:
+                source = Source(file)
+                if source.kind or not is_folder or ".jsonl" in file.suffixes:
+                    yield from list(source.traces())
+                    examples += source.examples
+                    problems += source.warnings
+            except IntentnetError as error:
+                if not is_folder:
+                    raise
+                # Text of another kind in a folder is nobody's mistake.
+                if error.code != "not_utf8" or ".jsonl" in file.suffixes:
+                    problems.append(replace(error.problems[0], severity="warning"))
+
+
+def _files_under(folder: Path, problems: list[Problem]) -> Iterator[Path]:
     def note(error: OSError) -> None:
         message = f"cannot read it: {error.strerror}"
         problems.append(Problem("unreadable_file", message, severity="warning", file=error.filename))

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from hashlib import blake2b
+from math import inf
 from typing import Any, Literal
 
 import msgspec
@@ -23,6 +24,8 @@ from intentnet.problems import IntentnetError
 
 FORMAT_VERSION = 1
 LARGEST_RESULT = 256 * 1024
+MOST_BYTES_READ = 128 * 2**20
+"""Traces take about five times this in memory."""
 _APPLICATION_ID = int.from_bytes(b"inel")
 _BUSY_SECONDS = 60
 _CREATE = f"""
@@ -74,7 +77,9 @@ class Store:
         """The latest, oldest first."""
         query = """SELECT json FROM traces WHERE ? OR json_extract(CAST(json AS TEXT), '$.success')
                    ORDER BY number DESC LIMIT ?"""
-        return self._read(_lean_trace, query, with_failed, -1 if most is None else most)[::-1]
+        return self._read(
+            _lean_trace, query, with_failed, -1 if most is None else most, room=MOST_BYTES_READ
+        )[::-1]
 
     def note_listed(self, listed: list[Listed]) -> None:
         if listed:
@@ -93,11 +98,16 @@ class Store:
     def decided(self, verdict: str | None = None) -> set[str]:
         return set(self._read(str, "SELECT id FROM verdicts WHERE ?1 IS NULL OR verdict = ?1", verdict))
 
-    def _read(self, decode: Any, query: str, *parameters: object) -> list[Any]:
-        if not self.path.exists():
-            return []
-        with self._opened() as database:
-            return [decode(value) for (value,) in database.execute(query, parameters)]
+    def _read(self, decode: Any, query: str, *parameters: object, room: float = inf) -> list[Any]:
+        """It stops once the values have filled `room` bytes."""
+        found = []
+        if self.path.exists():
+            with self._opened() as database:
+                for (value,) in database.execute(query, parameters):
+                    found.append(decode(value))
+                    if (room := room - len(value)) <= 0:
+                        break
+        return found
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

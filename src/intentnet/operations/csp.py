@@ -30,13 +30,13 @@ def store_of(config: "Config") -> "Store":
 
 
 def _is_file(name: str | Path) -> bool:
-    return isinstance(name, Path) or name.endswith(".json") or os.path.isfile(name)  # noqa: PTH113
+    return isinstance(name, Path) or name.lower().endswith(".json") or os.path.isfile(name)  # noqa: PTH113
 
 
 def _is_log(name: str) -> bool:
     """A bare name stays a stored id, even beside the session's folder of that name."""
     is_folder = Path(name).name != name and os.path.isdir(name)  # noqa: PTH112
-    return is_folder or name.endswith((".jsonl", ".jsonl.zstd"))
+    return is_folder or name.lower().endswith((".jsonl", ".jsonl.zstd"))
 
 
 def _state(context: Context, source: StateSource) -> State:
@@ -92,7 +92,7 @@ async def import_state(
     source: Annotated[str | Path, about("A DSH session log, a run's id, or a state's .json file.")],
 ) -> dict[str, Any]:
     """Turn a session or a run into a state, and store it."""
-    if Path(source).suffix == ".json":
+    if Path(source).suffix.lower() == ".json":
         state = csp.load_state(source)
     elif isinstance(source, Path) or os.path.exists(source) or not source.replace("-", "").isalnum():  # noqa: PTH110
         state = await asyncio.to_thread(csp.dsh_to_csp, Path(source))

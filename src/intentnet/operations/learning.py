@@ -3,8 +3,7 @@
 import asyncio
 import hashlib
 import os
-from itertools import count
-from pathlib import Path
+from itertools import count, islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from intentnet.learning.store import Listed, Store
 
 _MOST_RUNS = 2000
+_TRACES_IN_A_COMMIT = 200
 _MOST_TRACES_FOR_A_MODEL = 500
 _MOST_SHOWN_TO_A_MODEL = 5
 SuggestionId = Annotated[str, about("A suggestion, as `learn` lists it.")]
@@ -148,23 +148,12 @@ def _store(context: Context) -> "Store":
 def _collect_files(
     store: "Store", given: tuple[str | os.PathLike[str], ...]
 ) -> tuple[int, list[Example], list[Problem]]:
-    """A bad file is an error if it was named, and a warning if it was found in a folder."""
-    from intentnet.learning.sources import Source, files_under
+    from intentnet.learning.sources import traces_in
 
     added, examples, problems = 0, list[Example](), list[Problem]()
-    for path in (Path(os.path.expanduser(each)) for each in given):  # noqa: PTH111  (a Path's may raise)
-        is_folder = os.path.isdir(path)  # noqa: PTH112
-        for file in files_under(path, problems) if is_folder else [path]:
-            try:
-                source = Source(file)
-                if source.kind or not is_folder or ".jsonl" in file.suffixes:
-                    added += store.add(source.traces())
-                    examples += source.examples
-                    problems += source.warnings
-            except IntentnetError as error:
-                if not is_folder or error.problems[0].file == str(store.path) != str(file):
-                    raise
-                problems.append(msgspec.structs.replace(error.problems[0], severity="warning"))
+    traces = traces_in(given, examples, problems)
+    while batch := list(islice(traces, _TRACES_IN_A_COMMIT)):
+        added += store.add(batch)
     return added, examples, problems
 
 

@@ -88,7 +88,7 @@ def position(needle: str, text: str) -> int:
     return at
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)  # an entry may hold a thousand texts
 def spans(text: str) -> tuple[str, ...]:
     """The text, and the short stretches of it that a value could fill."""
     if text.isalnum() and text.isascii():

@@ -238,7 +238,7 @@ class _Grower:
 def _by_weak_link(routine: Routine) -> Routine | None:
     """Takes in a step joined by common values. Among all traces those look like chance, but not here."""
     shown = sample(routine, _SAMPLE)
-    if len(shown) < _LEAST_FOR_WEAK_LINKS:
+    if support(shown) < _LEAST_FOR_WEAK_LINKS:
         return None
     texts: dict[Hashable, list[str]] = defaultdict(list)
     for occurrence in shown:
@@ -260,7 +260,7 @@ def _links_out_of(occurrence: Occurrence) -> dict[Hashable, tuple[Step, str]]:
     """By their sort: the step at the other end, and the text that the two share."""
     places = {step: at for at, step in enumerate(occurrence.steps)}
     found: dict[Hashable, tuple[Step, str]] = {}
-    for step in occurrence.episode.steps:
+    for step in occurrence.episode.near(occurrence.steps):
         for source, path, slot, text in step.links:
             if (source in places) != (step in places) and GIVEN not in path:
                 other = step if source in places else source

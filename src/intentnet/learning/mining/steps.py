@@ -16,6 +16,7 @@ GIVEN = ("given",)
 """Starts a path into a step's arguments. Any other path is into its result."""
 _REACH = 4
 _MOST_SIGHTINGS = 8
+_WORTH_AN_INDEX = 50
 _WITH_SUBCOMMANDS = {"git", "gh", "npm", "pnpm", "yarn", "cargo", "go", "docker", "kubectl", "uv", "pip"}
 
 
@@ -62,6 +63,18 @@ Link = tuple[Step, Path, Path, str]
 class Episode:
     request: str
     steps: list[Step]
+    _followers: dict[Step, set[Step]] | None = None
+
+    def near(self, some: Sequence[Step]) -> list[Step]:
+        """In order, at least these steps and those with a link to them. `steps` must no longer change."""
+        if len(self.steps) < _WORTH_AN_INDEX:
+            return self.steps
+        if self._followers is None:
+            self._followers = {step: {step} for step in self.steps}
+            for step in self.steps:
+                for source, *_ in step.links:
+                    self._followers.setdefault(source, set()).add(step)
+        return sorted({each for step in some for each in self._followers[step]}, key=lambda step: step.at)
 
 
 def episodes_of(traces: Sequence[Trace], effect_of: Callable[[str], Effect]) -> list[Episode]:
