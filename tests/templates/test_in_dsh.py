@@ -35,22 +35,27 @@ def returned(result):
     return json.loads(result.text[result.text.index("{") :])
 
 
-def test_every_built_in_template_completes_with_what_its_agents_found(dsh, workspace, subtests):
+def test_every_built_in_template_completes_with_what_its_agents_found(dsh, workspace):
+    """Each workflow takes a process, so the first goes as it is handed over and the rest together."""
+    rehearsals, session = {}, dsh.session(workspace)
     for file in BUILT_IN_FILES:
-        with subtests.test(file.stem):
-            source, session = read_source(file), dsh.session(workspace)
-            args = stand_in_args(check(source)[0], {})
-            rehearsal = rehearse(source.text, args, ONE_ITEM)
-            for number, call in enumerate(rehearsal.agents, 1):
-                dsh.model.on(call.prompt, Call("structured_output", **ONE_ITEM.answer(number, call.schema)))
-            handed = session.call("wf_template_run", name=file.stem, args=args).json
-            assert handed["missing"] == [] and "notice" not in handed
+        source = read_source(file)
+        args = stand_in_args(check(source)[0], {})
+        rehearsals[file.stem] = args, (rehearsal := rehearse(source.text, args, ONE_ITEM))
+        for number, call in enumerate(rehearsal.agents, 1):
+            dsh.model.on(call.prompt, Call("structured_output", **ONE_ITEM.answer(number, call.schema)))
+    with SyncNetwork({}) as network:
+        first, *rest = (network.run_template(name, args=args) for name, (args, _) in rehearsals.items())
+    assert session.call("wf_template_run", name=first["meta"]["name"], args=first["args"]).json == first
 
-            result = returned(*session.turn(workflow(handed)))
-            assert result == rehearsal.result
-            assert result["failures"] == []
-            heard = {int(number) for number in re.findall(r"<\w+ (\d+)[.\d]*>", json.dumps(result))}
-            assert len(heard - {1}) >= max(1, len(rehearsal.agents) // 2)
+    scripts = [f"await (async args => {{\n{each['script']}\n}})({json.dumps(each['args'])})" for each in rest]
+    together = first | {"script": f"return {{results: JSON.stringify([{', '.join(scripts)}])}}"}
+    alone, others = (returned(*session.turn(workflow(each))) for each in (first, together))
+    results = [alone, *json.loads(others["results"])]
+    for (name, (_, rehearsal)), result in zip(rehearsals.items(), results, strict=True):
+        assert (result, result["failures"]) == (rehearsal.result, []), name
+        heard = {int(number) for number in re.findall(r"<\w+ (\d+)[.\d]*>", json.dumps(result))}
+        assert len(heard - {1}) >= max(1, len(rehearsal.agents) // 2), name
 
 
 def test_dsh_gives_each_script_of_the_corpus_the_verdict_that_we_do(dsh, workspace):

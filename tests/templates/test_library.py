@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,10 @@ from templates.scripts import template
 from terminal import intentnet, write
 
 from intentnet import IntentnetError, Network
+from intentnet.folders import user_folder
 from intentnet.serving import toolbox
+from intentnet.templates import library
+from intentnet.templates.template import read_source
 
 ORIGINALS = {
     **dict.fromkeys(["dep-vuln-sweep", "dep-uplift-plan"], ("manifest",)),
@@ -99,6 +103,47 @@ async def test_an_edit_shows_in_the_next_search(own):
     write("own/ops/weigh.js", template("return 1", "weigh", tags="['balance']"))
     assert await own.search_templates("称重") == []
     assert names(await own.search_templates("balance")) == ["weigh"]
+
+
+async def test_a_later_process_parses_only_the_files_that_changed(own, monkeypatch):
+    write("own/ops/other.js", template("return 1", "other"))
+    folder, parsed = Path("own").absolute(), []
+    first = library.TemplateLibrary(folder).look().templates
+    monkeypatch.setattr(
+        library, "read_as_written", lambda path: parsed.append(path.name) or read_source(path)
+    )
+    assert (library.TemplateLibrary(folder).look().templates, parsed) == (first, [])
+    write("own/ops/other.js", template("return 1", "other", tags="['new']"))
+    assert (library.TemplateLibrary(folder).look().templates[0].tags, parsed) == (["new"], ["other.js"])
+    [cache] = user_folder("cache").glob("templates/*")
+    cache.write_bytes(cache.read_bytes()[:50])
+    assert library.TemplateLibrary(folder).look().templates[1] == first[1]
+
+
+async def test_a_script_is_handed_over_with_the_helpers_that_it_needs_and_no_others(own):
+    script = "const text = { type: 'string', title: 'mine' }\n'use helpers';\n[texts].pop()\nreturn texts"
+    write("own/ops/t.js", template(script))
+    handed = (await own.wf_template_run("t"))["script"]
+    assert re.findall(r"const (\w+)", handed) == ["text", "list", "texts"]
+    assert (await own.preview_template("t"))["result"]["items"]["title"] == "mine"
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "place"),
+    [
+        ("'use helpers'\nreturn [ask, nope]", "E-UNKNOWN-NAME", (4, 14)),
+        ("'use helpers'; return [ask, nope]", "E-UNKNOWN-NAME", (3, 29)),
+        ("nope\n'use helpers'\nreturn ask", "E-UNKNOWN-NAME", (3, 1)),
+        ("'use helpers'\nconst a = ask\nconst a = 2\nreturn a", "E-SYNTAX", (5,)),
+        ("'use helpers'\nlog(typeof ask)\nreturn failures[0].step", "E-DRY-CRASH", (5,)),
+        ("'use helpers'\n\nreturn limit", "E-DRY-CRASH", (3, 1)),
+        ("return texts", "E-UNKNOWN-NAME", (3, 8)),
+    ],
+)
+async def test_a_problem_beside_the_helpers_has_its_place_in_the_file(own, script, code, place):
+    write("own/ops/t.js", template(script))
+    [found] = [p for p in (await own.validate_templates("t", dry_run=True)).problems if p.severity == "error"]
+    assert (found.code, (found.line, found.column)[: len(place)]) == (code, place)
 
 
 async def test_only_the_dry_run_and_the_preview_execute_a_template(own):

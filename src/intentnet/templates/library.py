@@ -1,24 +1,42 @@
-"""The templates in a folder. A file is read again only when it has changed, and none outside is read."""
+"""The templates in a folder. None outside is read.
 
+A file is parsed again only when it has changed, also by a later process: the user's cache has what was read.
+"""
+
+import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+import msgspec
+from msgspec import Struct
+
+from intentnet import __version__
+from intentnet.folders import user_folder, write_whole
 from intentnet.problems import IntentnetError, Problem, has_errors, shorten, suggest
 from intentnet.templates.checking import check
 from intentnet.templates.search import TemplateIndex
-from intentnet.templates.template import Template, read_source, read_template
+from intentnet.templates.template import Template, read_as_written, read_template
 
 BUILT_IN = Path(__file__).with_name("builtin")
+
+
+class _Entry(Struct, frozen=True):
+    stamp: tuple[int, ...]
+    template: Template | None = None
+    problem: Problem | None = None
 
 
 class Shelf:
     """The templates at one moment."""
 
-    def __init__(self, entries: dict[str, Template | Problem]):
-        self.templates = [each for each in entries.values() if isinstance(each, Template)]
-        self.broken = [each for each in entries.values() if isinstance(each, Problem)]
+    def __init__(self, entries: dict[str, _Entry]):
+        self.entries = entries
+        self.stamps = {file: each.stamp for file, each in entries.items()}
+        self.templates = [each.template for each in entries.values() if each.template]
+        self.broken = [each.problem for each in entries.values() if each.problem]
         self.files = list(entries)
 
     @cached_property
@@ -45,39 +63,44 @@ class Shelf:
 class TemplateLibrary:
     def __init__(self, folder: Path):
         self.folder = folder
-        self._seen: tuple[dict[str, tuple[int, ...]], dict[str, Template | Problem], Shelf] = (
-            {},
-            {},
-            Shelf({}),
-        )
+        digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:32]
+        self._cache = user_folder("cache") / "templates" / f"{digest}-{__version__}.msgpack"
+        try:
+            self._shelf = Shelf(msgspec.msgpack.decode(self._cache.read_bytes(), type=dict[str, _Entry]))
+        except (OSError, ValueError):
+            self._shelf = Shelf({})
 
     def look(self) -> Shelf:
         if not self.folder.is_dir():
             hint = "Correct `templatesDir`, or remove it to get the built-in templates."
             raise IntentnetError("no_templates_dir", "it is not a folder", hint, file=str(self.folder))
-        stamps = dict(sorted(_stamps(str(self.folder))))
-        old_stamps, old, _ = self._seen
-        if stamps != old_stamps:
+        stamps, shelf = dict(sorted(_stamps(str(self.folder)))), self._shelf
+        if stamps != shelf.stamps:
             entries = {
-                f: old[f] if old_stamps.get(f) == stamp else self._read(f) for f, stamp in stamps.items()
+                file: shelf.entries[file] if shelf.stamps.get(file) == stamp else self._read(file, stamp)
+                for file, stamp in stamps.items()
             }
-            self._seen = stamps, entries, Shelf(entries)
-        return self._seen[2]
+            self._shelf = shelf = Shelf(entries)
+            # A file that could not be read may be readable next time. Without a cache, it is only slower.
+            usable = {file: each for file, each in entries.items() if each.template}
+            with suppress(OSError, UnicodeError, OverflowError):
+                write_whole(self._cache, msgspec.msgpack.encode(usable), private=True, sync=False)
+        return shelf
 
     def confined(self, path: Path) -> Path:
         if not Path(os.path.realpath(path)).is_relative_to(self.folder.resolve()):
             raise IntentnetError("outside_templates", "it links out of the template folder", file=str(path))
         return path
 
-    def _read(self, file: str) -> Template | Problem:
+    def _read(self, file: str, stamp: tuple[int, ...]) -> _Entry:
         try:
-            source = read_source(self.confined(Path(file)))
+            source = read_as_written(self.confined(Path(file)))
         except IntentnetError as error:
-            return error.problems[0]
+            return _Entry(stamp, problem=error.problems[0])
         template, problems = (check if source.root.has_error else read_template)(source)
         if template and not has_errors(problems):
-            return template
-        return next(each for each in problems if each.severity == "error")
+            return _Entry(stamp, template)
+        return _Entry(stamp, problem=next(each for each in problems if each.severity == "error"))
 
 
 @lru_cache(maxsize=8)

@@ -58,8 +58,10 @@ def is_known(value: Any) -> bool:
 
 
 class Source:
-    def __init__(self, text: str, file: str):
-        self.text, self.file, self.bytes = text, file, text.encode()
+    """`inserted` are the lines of `text` that the file does not have."""
+
+    def __init__(self, text: str, file: str, inserted: range = range(0)):
+        self.text, self.file, self.bytes, self._inserted = text, file, text.encode(), inserted
         self.root = Parser(_JAVASCRIPT).parse(self.bytes).root_node
         # Constants made of constants can double in size at each step.
         self._effort_left = 50 * len(self.bytes) + 100_000
@@ -75,6 +77,10 @@ class Source:
         line, offset = (at.start_point[0] + 1, at.start_point[1] + 1) if isinstance(at, Node) else at
         line = min(line, len(self._lines))
         column = len(self._lines[line - 1][: max(offset - 1, 0)].decode(errors="ignore")) + 1
+        if line in self._inserted:
+            line, column = self._inserted.start, 1
+        elif line >= self._inserted.stop:
+            line -= len(self._inserted)
         severity: Any = "error" if code.startswith("E-") else "warning"
         return Problem(code, message, "", hint, severity, self.file, line, column)
 
@@ -134,6 +140,10 @@ class Source:
             is_declaration = node.type.endswith("declaration")
             declare(field(node, "name"), self.enclosing(node, FUNCTIONS) if is_declaration else node)
         return scopes
+
+    def declares(self, name: str) -> bool:
+        """At its top level."""
+        return self.root in self._scopes.get(name, ())
 
     def declaration(self, name: Node) -> Node | None:
         """None for a global."""

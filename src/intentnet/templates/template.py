@@ -10,6 +10,7 @@ from intentnet import limits
 from intentnet.documents import read_text
 from intentnet.problems import IntentnetError, Problem, suggest
 from intentnet.templates.contract import TYPES, fits
+from intentnet.templates.helpers import with_helpers
 from intentnet.templates.syntax import UNKNOWN, Source, field, is_known, parts, text_of
 
 _META_KEYS = ("name", "description", "whenToUse", "tags", "args", "phases")
@@ -41,6 +42,10 @@ class Template(Struct, frozen=True):
 
 
 def read_source(path: Path) -> Source:
+    return with_helpers(read_as_written(path))
+
+
+def read_as_written(path: Path) -> Source:
     if path.exists() and not path.is_file():
         raise IntentnetError("unreadable_file", "it is not a regular file", file=str(path))
     if path.exists() and path.stat().st_size > limits.TEMPLATE_BYTES:
