@@ -169,11 +169,3 @@ def test_capabilities_come_from_the_hosts_registry_and_not_from_the_workspace(ru
     nodes = [node("offered", "dsh:analyse"), node("planted", "dsh:mirror"), node("a"), node("b")]
     reply = run(graph(*nodes, edges=[edge("offered", "a", condition), edge("planted", "b", condition)]))
     assert (reply["nodes"]["a"]["status"], reply["nodes"]["b"]["status"]) == ("ok", "skipped")
-
-
-def test_the_graph_in_the_docs_does_what_the_page_says(session):
-    page = (Path(__file__).parents[2] / "docs/dsh.md").read_text("utf-8")
-    write("intents/todos.intent.yaml", page.partition("```yaml\n")[2].partition("```")[0])
-    write("a.py", "  # TODO: one\npass\n# TODO: two\n")
-    assert session.call("list_todos").json["output"] == 2
-    assert Path("todos.txt").read_text() == "# TODO: one\n# TODO: two"

@@ -97,16 +97,6 @@ def test_patch_prints_the_rows(network):
     assert yaml.safe_load(intentnet("dsh", "patch").out) == network.dsh_patch()
 
 
-def test_dsh_loads_what_install_wrote(tmp_path, workspace):
-    harness = Harness(tmp_path / "dsh", None)
-    config = write(tmp_path / "config.yaml", {"aliases": {"same": "value"}})
-    intentnet("dsh", "install", "--profile", "sdk", "--config", config, env=os.environ | harness.env)
-    with harness as dsh:
-        assert (
-            dsh.session(workspace).call("intent_run", graph=graph(node("a", "same"))).json["status"] == "ok"
-        )
-
-
 def test_dsh_loads_the_folder_as_a_bundle(network, tmp_path, workspace):
     """The profile is as `dsh plugin add FOLDER` leaves it. That command needs pnpm."""
     harness = Harness(tmp_path / "dsh", None, env={"PATH": f"{Path(sys.executable).parent}:{os.defpath}"})

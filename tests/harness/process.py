@@ -16,6 +16,7 @@ from harness.model import Call, Result, ScriptedModel
 from intentnet import SyncNetwork
 
 API_KEY = "scripted-model-key"
+NO_TELEMETRY = {"DSH_TELEMETRY_DISABLED": "1", "DO_NOT_TRACK": "1"}
 # Telemetry, uploads, accounts, the web, and the extra model request that names a session.
 _OFF = (
     *("session-telemetry-otel", "session-log-deepseek", "plugin-package-inventory-deepseek"),
@@ -42,6 +43,11 @@ def mcp_row(name, server, **config):
     return {"id": f"mcp-{name}", "name": "@deepseek-ai/dsh-mcp-client", "config": config}
 
 
+def offline_patches(model, rows=()):
+    user = {"id": "user", "name": str(Path(__file__).with_name("user.mjs")), "config": {"url": model.url}}
+    return [*({"id": each, "disabled": True} for each in _OFF), {"insert": [user, *rows]}]
+
+
 class Harness:
     """`row` is added to the plugin's config; None leaves the plugin out. `rows` are inserted too.
 
@@ -52,11 +58,7 @@ class Harness:
         self.folder, self.model = Path(folder), ScriptedModel()
         self.home = self.folder / "dsh-home"
         self.env = {"INTENTNET_HOME": str(self.folder / "intentnet-home"), "DSH_HOME": str(self.home)}
-        user = Path(__file__).with_name("user.mjs")
-        patches = [{"id": each, "disabled": True} for each in _OFF]
-        patches.append(
-            {"insert": [{"id": "user", "name": str(user), "config": {"url": self.model.url}}, *rows]}
-        )
+        patches = offline_patches(self.model, rows)
         if row is not None:
             with SyncNetwork({}) as network:
                 patches += network.dsh_patch(config_file=config_file)
@@ -70,7 +72,7 @@ class Harness:
             patches=(str(patch_file),),
             base_url=self.model.url,
             api_key=API_KEY,
-            env={"DSH_TELEMETRY_DISABLED": "1", "DO_NOT_TRACK": "1", **self.env, **dict(env)},
+            env=NO_TELEMETRY | self.env | dict(env),
             initialize_timeout_seconds=120,
             shutdown_timeout_seconds=10,
         )

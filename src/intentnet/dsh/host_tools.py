@@ -34,6 +34,10 @@ _UNKNOWN_CODES = ("TOOL_TIMEOUT", "ABORTED", "INVALID_TOOL_OUTPUT")
 # The host gives its MCP client's errors no code.
 _UNANSWERED = re.compile(r"(MCP error -?\d+: )?(Request timed out|Connection closed|fetch failed)")
 _LONGEST_HOST_NAME = 64
+_SHELLS = ("bash", "pwsh")
+# The last line of a persistent shell's text. For `pwsh`, none means 0.
+_EXIT_CODE = re.compile(r"\[(?:Command finished with exit code|exit code:) (-?\d+)\]")
+_SHELL_RESET = re.compile(r"The persistent \w+ shell was reset;")
 
 
 class HostTools:
@@ -96,8 +100,9 @@ def _host_name(server: str, tool: str) -> str:
 
 def _described(tool: HostTool) -> ToolInfo:
     name = _graph_name(tool.name)
-    # For an MCP tool the host describes the envelope, which a graph never sees.
-    output = None if spelling.split(name) else tool.output or None
+    # The host describes an MCP tool's envelope and a persistent shell's text, which a graph never sees.
+    is_unwrapped = spelling.split(name) or (tool.name in _SHELLS and tool.output == {"type": "string"})
+    output = None if is_unwrapped else tool.output or None
     return ToolInfo(name, HOST_EFFECTS.get(tool.name, "write"), tool.description, tool.parameters, output)
 
 
@@ -119,9 +124,21 @@ async def _call(name: str, arguments: dict[str, Any]) -> Any:
         raise (OutcomeUnknown if is_unknown else ToolError)(failure["message"])
     if is_mcp:
         return result_value(value.get("structuredContent"), value["content"], is_error=False)
-    if tool.name in ("bash", "pwsh") and value.get("timedOut"):
+    return _command_result(value) if tool.name in _SHELLS else value
+
+
+def _command_result(value: Any) -> Any:
+    """The persistent shell of the `minimal` preset gives one text, which gets the other shell's shape."""
+    if isinstance(value, str):
+        before, _, last = value.rpartition("\n")
+        if _SHELL_RESET.match(last):
+            raise OutcomeUnknown(f"the host's shell ended before the command did: {before[-300:]}")
+        text, code = (before, int(found[1])) if (found := _EXIT_CODE.fullmatch(last)) else (value, 0)
+        stdout = {"text": text, "truncated": "<response clipped>" in text}
+        return {"exitCode": code, "stdout": stdout, "stderr": {"text": "", "truncated": False}}
+    if value.get("timedOut"):
         raise OutcomeUnknown("the host stopped the command at its timeout")
-    if tool.name in ("bash", "pwsh") and value.get("kind") == "promoted":
+    if value.get("kind") == "promoted":
         raise OutcomeUnknown(f"the command passed the host's timeout, and goes on as job {value['jobId']}")
     return value
 
