@@ -42,6 +42,8 @@ class Forking:
         self._loaded_under: object = None
 
     async def start(self, action: Action, most_chars: int) -> Process:
+        if sys.platform == "win32":
+            raise NotImplementedError("Windows has `Standby` instead")
         process, loop = Process(most_chars, announces_itself=True), asyncio.get_running_loop()
         (stdin, feed), (out, stdout), (err, stderr), (ending, status) = (os.pipe() for _ in range(4))
         with ExitStack() as unclaimed:

@@ -4,7 +4,7 @@ import sys
 
 from intentnet.graphgpt.child.lifetime import preload, serve_one_call
 
-if sys.argv[1] == "fork":
+if sys.platform != "win32" and sys.argv[1] == "fork":
     from intentnet.graphgpt.child.server import serve
 
     serve()

@@ -8,9 +8,12 @@ import os
 import select
 import signal
 import socket
+import sys
 from contextlib import suppress
 
 from intentnet.graphgpt.child.lifetime import preload, serve_one_call
+
+assert sys.platform != "win32"
 
 
 def serve() -> None:
