@@ -32,7 +32,6 @@ class Invocation:
     operation: Callable[..., Coroutine[Any, Any, Any]]
     values: dict[str, Any]
     """By parameter name. A command takes its own options out before it performs the operation."""
-    config_file: str | None
     as_json: bool
     can_ask: bool
 
@@ -93,7 +92,7 @@ def command(
             reserve_stdout()
             _end_like_ctrl_c(signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM))
             with _MainThreadNetwork(config(config_file, can_ask)) as network:
-                return body(Invocation(network, operation, values, config_file, as_json, can_ask)) or 0
+                return body(Invocation(network, operation, values, as_json, can_ask)) or 0
 
         parameters = inspect.signature(operation).parameters
         own = [each for each in parameters.values() if each.name != "config_file"][1:]
@@ -101,6 +100,7 @@ def command(
             body.__name__.removesuffix("_"),
             callback=callback,
             params=[*map(click_parameter, own), *options, *common_options()],
+            short_help=(operation.__doc__ or "").partition(". ")[0].removesuffix(".") + ".",  # never cut
             help="\n\n".join([operation.__doc__ or "", *argument_help(own)]),
         )
 

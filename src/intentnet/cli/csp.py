@@ -34,7 +34,7 @@ def import_(invocation: Invocation) -> None:
     def show(state: dict[str, Any]) -> None:
         print_text(printable(state["id"]))
         word = printable(shell_word(state["id"]))
-        say(f"Stored. To read it: {program_words(invocation.config_file)} csp show {word}")
+        say(f"Stored. To read it: {program_words()} csp show {word}")
 
     invocation.perform(show)
 

@@ -35,12 +35,14 @@ def list_(invocation: Invocation) -> None:
         return [run.run_id, marked(run.status), printable(run.graph), started, seconds]
 
     head = ["RUN", "STATUS", "GRAPH", "STARTED", "TOOK"]
-    invocation.perform(lambda found: print_listing("runs", head, map(row, found)))
+    found = invocation.perform(lambda found: print_listing("runs", head, map(row, found)))
+    if len(found) == invocation.values["limit"] and not invocation.as_json:
+        say("There may be older ones: raise --limit.")
 
 
 @command(operations.show_run, config=config_as_it_is)
 def show(invocation: Invocation) -> None:
-    invocation.perform(lambda run: print_lines(explain(run, invocation.config_file)))
+    invocation.perform(lambda run: print_lines(explain(run)))
 
 
 @command(operations.export_run, config=config_as_it_is)
@@ -76,7 +78,7 @@ def stats(invocation: Invocation) -> None:
 @command(operations.cancel_run, config=config_as_it_is)
 def cancel(invocation: Invocation) -> None:
     def show(run: Run) -> None:
-        print_lines([headline(run), *next_steps(run, invocation.config_file)])
+        print_lines([headline(run), *next_steps(run)])
 
     invocation.perform(show)
 

@@ -33,7 +33,7 @@ def _list(invocation: Invocation) -> None:
         lines = [told, ""] if invocation.values["files"] else []
         lines += (line for each in learned.suggestions for line in _described(each))
         if learned.suggestions:
-            start = f"{program_words(invocation.config_file)} learn"
+            start = f"{program_words()} learn"
             lines.append(f"Keep one with `{start} accept ID`, or hide it with `{start} dismiss ID`.")
         else:
             lines.append("Nothing to suggest. A routine must recur in three successful traces.")

@@ -79,8 +79,9 @@ def _coloured_for(descriptor: int, text: str) -> str:
     return text if os.isatty(descriptor) and not os.environ.get("NO_COLOR") else click.unstyle(text)
 
 
-def program_words(config_file: str | None) -> str:
+def program_words() -> str:
     """How a suggested command starts, so that it meets the same workspace."""
+    config_file = click.get_current_context().meta.get("--config")
     return printable(f"intentnet --config {shell_word(config_file)}") if config_file else "intentnet"
 
 

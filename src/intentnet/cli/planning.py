@@ -50,7 +50,7 @@ def plan(invocation: Invocation) -> None:
         print_problems(invocation.sync.network.workspace.catalogue.warnings)
         print_lines(plan_lines(found))
         if saved:
-            path, program = short_path(saved), program_words(invocation.config_file)
+            path, program = short_path(saved), program_words()
             print_lines(map(printable, [f"It is in {path}", f"To run it: {program} run {shell_word(path)}"]))
 
 

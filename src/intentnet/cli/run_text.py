@@ -24,8 +24,8 @@ def headline(run: Run) -> str:
     return marked(run.status, f"{run.status}: run {run.run_id} of {run.graph}")
 
 
-def next_steps(run: Run, config_file: str | None) -> Iterator[str]:
-    program = program_words(config_file)
+def next_steps(run: Run) -> Iterator[str]:
+    program = program_words()
     if run.reason:
         yield f"  {safe_lines(shorten(run.reason, 2000), '  ')}"
     for item in run.pending[: 2 * _MOST_ITEMS]:
@@ -45,12 +45,12 @@ def next_steps(run: Run, config_file: str | None) -> Iterator[str]:
         yield f"  To continue: {program} resume {run.run_id}"
 
 
-def explain(run: Run, config_file: str | None) -> Iterator[str]:
+def explain(run: Run) -> Iterator[str]:
     yield headline(run)
     yield f"  input: {brief(run.input)}"
     if run.status == "ok":
         yield f"  output: {brief(run.output)}"
-    yield from next_steps(run, config_file)
+    yield from next_steps(run)
     yield ""
     yield from _explain_nodes(run.nodes, "")
 

@@ -91,7 +91,7 @@ def _execute(invocation: Invocation) -> int:
         print_json(finished)
     else:
         print_problems(finished.warnings)
-        say("\n".join([headline(finished), *next_steps(finished, invocation.config_file)]))
+        say("\n".join([headline(finished), *next_steps(finished)]))
         if finished.status == "ok":
             print_value(finished.output)
     return _EXIT_CODES.get(finished.status, 1)

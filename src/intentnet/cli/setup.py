@@ -25,14 +25,14 @@ from intentnet.problems import IntentnetError, printable
 
 @command(setup.init, config=no_config)
 def init(invocation: Invocation) -> None:
-    values, file = invocation.values, invocation.config_file
+    values, file = invocation.values, invocation.values["config_file"]
     if invocation.can_ask and not values["example"] and not values["import_servers"]:
         values["import_servers"] = _offer_servers(Path(file).parent if file else Path())
 
     def show(result: setup.Initialised) -> None:
         print_problems(result.warnings)
         wrote = [f"Wrote {name}" for name in result.files] or ["Everything is in place already."]
-        print_lines([*wrote, f'Try: {program_words(file)} run "{result.try_intent}"'])
+        print_lines([*wrote, f'Try: {program_words()} run "{result.try_intent}"'])
 
     invocation.perform(show)
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Coroutine
 from typing import Any
 
-from intentnet.cli.output import marked, padded, say, width_of
+from intentnet.cli.output import marked, padded, program_words, say, width_of
 from intentnet.engine.progress import Progress
 from intentnet.engine.report import Run
 from intentnet.problems import printable, shorten
@@ -20,6 +20,7 @@ _FRAME_SECONDS = 0.1
 class Lines:
     def __init__(self) -> None:
         self.run_id: str | None = None
+        self._program = program_words()
         self._printed: Counter[str] = Counter()
 
     async def watch(self, work: Coroutine[Any, Any, Run]) -> Run:
@@ -35,7 +36,8 @@ class Lines:
                 note = f": {printable(shorten(update.note))}" if update.note else ""
                 lines.append(f"{printable(update.path)} {update.status}{note}")
             elif self._printed[node] == _MOST_LINES_A_NODE + 1:
-                lines.append(f"{printable(node)} goes on; `intentnet runs show {self.run_id}` has the rest")
+                show = f"{self._program} runs show {self.run_id}"
+                lines.append(f"{printable(node)} goes on; `{show}` has the rest")
         if lines:
             say("\n".join(lines))
 
