@@ -95,6 +95,8 @@ def answer(request):
         result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {"listChanged": True}}}
         return {"result": result | {"serverInfo": {"name": "raw", "version": "1"}}}
     if request["method"] == "tools/list":
+        if options.starts:
+            append_line(f"{options.starts}-listed", 1)
         start = int(params.get("cursor", 0))
         end = start + options.page_size
         cursor = options.page_size if options.repeat_cursor else end

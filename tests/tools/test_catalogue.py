@@ -201,6 +201,13 @@ async def test_a_changed_list_is_noticed_and_unchanged_tools_keep_their_identity
     assert await resolve(catalogue, "mcp::s:echo") is before["mcp::s:echo"]
 
 
+async def test_many_unknown_names_cost_one_new_list(open_catalogue):
+    catalogue = open_catalogue({"s": raw_server("--starts", "starts")})
+    await catalogue.caller("mcp::s:echo")({})
+    await catalogue.resolve([f"{prefix}no{n}" for n in range(10) for prefix in ("", "mcp::s:")], live=True)
+    assert len(started("starts-listed")) == 2
+
+
 async def test_a_restarted_server_is_listed_afresh(open_catalogue):
     catalogue = open_catalogue({"s": raw_server()})
     await catalogue.caller("mcp::s:grow")({"name": "new"})

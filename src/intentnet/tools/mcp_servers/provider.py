@@ -24,8 +24,15 @@ if TYPE_CHECKING:
 Tools = dict[str, ToolInfo]
 Answer = TypeVar("Answer")
 
-# The servers that have failed during the present look-up, with their causes.
-_failures: ContextVar[dict[str, str]] = ContextVar("failures")
+
+class _LookUp:
+    def __init__(self) -> None:
+        self.failures: dict[str, str] = {}
+        """The servers that have failed, with their causes."""
+        self.asked_again: set[str] = set()
+
+
+_look_up: ContextVar[_LookUp] = ContextVar("look_up")
 
 
 class McpProvider:
@@ -38,15 +45,15 @@ class McpProvider:
 
     @contextmanager
     def one_attempt_each(self) -> Iterator[None]:
-        """Look-ups happen inside this, so that a server that hangs costs its timeout only once."""
-        token = _failures.set({})
+        """Look-ups happen inside this, so that a server costs one timeout or one new list, not one a name."""
+        token = _look_up.set(_LookUp())
         try:
             yield
         finally:
-            _failures.reset(token)
+            _look_up.reset(token)
 
     def failures(self) -> list[str]:
-        return list(_failures.get().values())
+        return list(_look_up.get().failures.values())
 
     def known_names(self) -> list[str]:
         return [tool.name for server in self._servers.values() for tool in (server.known or {}).values()]
@@ -61,7 +68,7 @@ class McpProvider:
         if live and tools is not None and tool not in tools:
             tools = await self._ask(server, again=True)  # Not every server announces a new tool.
         if tools is None:
-            return Unusable("unavailable_tool", _failures.get()[server.name])
+            return Unusable("unavailable_tool", _look_up.get().failures[server.name])
         if tool in tools:
             return tools[tool]
         message = f"the MCP server '{server.name}' has no tool named '{tool}'"
@@ -72,7 +79,7 @@ class McpProvider:
             if not refresh and server.remembered is not None:
                 return server.remembered
             if (tools := await self._ask(server, again=refresh)) is None:
-                self._warn(warning("unavailable_server", _failures.get()[server.name]))
+                self._warn(warning("unavailable_server", _look_up.get().failures[server.name]))
             return tools or {}
 
         lists = await asyncio.gather(*map(tools_of, self._servers.values()))
@@ -89,12 +96,14 @@ class McpProvider:
         return (self._servers[parts[0]], parts[1]) if parts and parts[0] in self._servers else None
 
     async def _ask(self, server: "_Server", *, again: bool = False) -> Tools | None:
-        failures = _failures.get()
-        if server.name not in failures:
+        look_up = _look_up.get()
+        if again := again and server.name not in look_up.asked_again:
+            look_up.asked_again.add(server.name)
+        if server.name not in look_up.failures:
             try:
                 return await server.live_tools(again=again)
             except Unavailable as error:
-                failures[server.name] = str(error)
+                look_up.failures[server.name] = str(error)
         return None
 
 
