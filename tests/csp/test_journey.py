@@ -140,11 +140,11 @@ def travel(dsh, workspace, monkeypatch):
         "dsh again": lambda state: finish_in_dsh(dsh.session(workspace), state),
     }
 
-    def go(lose_before=None):
+    def go(is_lossy=False):
         state, read = begin_in_dsh(dsh.session(workspace))
         journey = Journey(findings, {"dsh": read}, [state])
         for newest, (name, leg) in zip(findings, legs.items(), strict=True):
-            if name == lose_before:
+            if is_lossy:
                 state = load_state(json.loads(json.dumps(to_json(state)).replace(newest, "")))
             state, journey.reads[name] = leg(verify_handoff(create_handoff(state)).skeleton)
             journey.states.append(state)
@@ -173,6 +173,9 @@ def test_a_job_goes_round_with_its_goal_steps_and_findings_and_no_call_is_repeat
     assert {"Step 2 is settled", "Step 3 is settled"} <= {each.text for each in states[-1].belief_set}
 
 
-@pytest.mark.parametrize(("leg", "file"), list(zip(["langgraph", "crewai", "dsh again"], FILES, strict=True)))
-def test_a_finding_that_is_taken_out_on_the_way_makes_the_next_agent_repeat_the_call(travel, leg, file):
-    assert travel(lose_before=leg).reads == ONCE_EACH | {leg: [file, *ONCE_EACH[leg]]}
+def test_a_finding_that_is_taken_out_on_the_way_makes_the_next_agent_repeat_the_call(travel):
+    assert travel(is_lossy=True).reads == ONCE_EACH | {
+        "langgraph": ["order.txt", "stock.txt"],
+        "crewai": ["stock.txt", "price.txt"],
+        "dsh again": ["price.txt"],
+    }

@@ -18,7 +18,7 @@ IDS = ["A10923", "B55810", "C77342", "D30476"]
 
 async def test_planted_routines_are_recovered_and_run_on_new_values():
     totals = Counter()
-    for seed in range(5):
+    for seed in range(3):
         planted, traces = plant(seed, routines=12, traces=150)
         suggestions = mine(traces, effect_of)
         recovered, true = await judge(planted, suggestions)

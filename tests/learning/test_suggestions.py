@@ -66,6 +66,14 @@ async def test_an_accepted_routine_runs_by_its_intent_and_is_not_suggested_again
         await net.accept_suggestion(found.id)
 
 
+async def test_a_routine_that_was_seen_for_one_person_acts_on_whoever_is_asked_for(net):
+    for _ in range(3):
+        await net.collect_trace(trace("annika"))
+    [found] = (await net.learn()).suggestions
+    await net.accept_suggestion(found.id, drop_reviews=True)
+    assert "greeted olime@example.com" in str((await net.run("send greetings to emilo")).output)
+
+
 async def test_graphs_that_are_written_anew_for_each_run_are_learned_from_the_journal(net):
     for name in NAMES:
         nodes = node("a", "find", args={"name": name}), node("b", "greet", args={"to": "${nodes.a.address}"})
