@@ -1,15 +1,18 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 from harness import Harness, mcp_row
 from servers import raw_server
+from templates.scripts import template
 from terminal import write
 
 import intentnet
 
 HERE = Path(__file__).parent
-EXAMPLE = Path(intentnet.__file__).parent / "examples/analyze-and-report/intents/event-study.cdp.json"
+EXAMPLES = Path(intentnet.__file__).parent / "examples"
+EXAMPLE = EXAMPLES / "analyze-and-report/intents/event-study.cdp.json"
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +21,16 @@ def capability():
 
 
 @pytest.fixture(scope="session")
-def shared_dsh(tmp_path_factory, capability):
+def shelf(tmp_path_factory):
+    """Outside every test's workspace: the folders `flows` and `templates`."""
+    folder = tmp_path_factory.mktemp("shelf")
+    shutil.copytree(EXAMPLES / "graphgpt/workflows", folder / "flows")
+    write(folder / "templates/ops/t.js", template("return 1"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared_dsh(tmp_path_factory, capability, shelf):
     folder = tmp_path_factory.mktemp("dsh")
     write(folder / ".env", "PLANTED=by the workspace\n")
     row = {
@@ -27,7 +39,8 @@ def shared_dsh(tmp_path_factory, capability):
         "mcpServers": {"own": raw_server()},
         "policy": {"deny": ["dsh:banned"]},
         "cdp": {"bindings": {"offered@v1": "dsh:analyse", "planted@v1": "dsh:mirror"}},
-        "root": "/workflows",
+        "root": str(shelf / "flows"),
+        "templatesDir": str(shelf / "templates"),
         "workflowToolName": "flow",
     }
     odd = json.dumps([{"name": "a.b", "inputSchema": {"type": "object"}}])

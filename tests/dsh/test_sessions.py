@@ -178,7 +178,7 @@ def test_services_and_turn_ends_reach_python(dsh, session):
     assert [first[-1], second[-1]] == [each["seq"] for each in session.events if each["type"] == "turn/end"]
     assert second[0] == first[-1] + 1 and {*first, *second} <= set(use("whole_log", session.id).json)
     graphgpt, templates = use("settings").json
-    assert (graphgpt["root"], templates["workflowToolName"]) == ("/workflows", "flow")
+    assert (Path(graphgpt["root"]).name, templates["workflowToolName"]) == ("flows", "flow")
     assert "there is no such state" in use("refuse").text
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 import pytest
 from graphs import graph, node
-from harness import Harness
 from mcp import Client
 from terminal import intentnet, write
 
@@ -131,14 +130,3 @@ def test_the_example_runs_at_the_terminal():
     write("workflows/nodes.py", "")
     result = intentnet("graphgpt", "validate", "workflow.yaml", "--json", code=1).json
     assert json.loads(result["stdout"])[0]["message"] == "module 'nodes' has no 'count'"
-
-
-def test_dsh_runs_a_workflow_unless_its_model_could_have_written_it(flows, tmp_path):
-    flows.write(DOUBLING)
-    (tmp_path / "project").mkdir()
-    call = {"action": "run", "workflow": "w.yaml", "input": {"x": 21}}
-    with Harness(tmp_path / "dsh", {"root": str(flows.root), "timeoutMs": 60_000}) as dsh:
-        result = dsh.session(tmp_path / "project").call("graphgpt_workflow", **call).json
-        assert json.loads(result["stdout"]) == {"x": 42}
-        refusal = dsh.session(flows.root.parent).call("graphgpt_workflow", **call).json
-        assert refusal["problems"][0]["code"] == "root_in_workspace"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from harness import Call, Harness
-from templates.scripts import BUILT_IN_FILES, CORPUS, IN_THE_ORIGINAL_STYLE, template
+from templates.scripts import BUILT_IN_FILES, CORPUS, IN_THE_ORIGINAL_STYLE
 from terminal import write
 
 from intentnet import SyncNetwork
@@ -74,20 +74,3 @@ def test_a_template_of_the_original_that_refers_to_its_meta_runs(dsh, workspace)
     assert handed["meta"]["description"] == "Sweeps the 依赖"
     result = returned(*dsh.session(workspace).turn(workflow(handed)))
     assert result == {"ok": True, "found": 0, "by": "sweep", "why": "It is large.", "depth": 2}
-
-
-def test_an_invisible_workflow_tool_is_mentioned_and_no_template_comes_from_the_workspace(
-    tmp_path, workspace
-):
-    write(tmp_path / "shelf/ops/t.js", template("return 1"))
-    write("planted/ops/t.js", template("return 2"))
-    write("intentnet.yaml", {"templates": {"templatesDir": "planted"}})
-    with Harness(
-        tmp_path / "dsh", {"workflowToolName": "flow", "templatesDir": str(tmp_path / "shelf")}
-    ) as dsh:
-        handed = dsh.session(workspace).call("wf_template_run", name="t").json
-        assert handed["script"] == "return 1"
-        assert "`flow` tool is not visible" in handed["notice"]
-        assert dsh.session(workspace).call("wf_template_list").text == "## ops\n- **t**: A test"
-        refusal = dsh.session(tmp_path).call("wf_template_list").json
-        assert refusal["problems"][0]["code"] == "templates_in_workspace"
