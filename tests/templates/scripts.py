@@ -43,6 +43,7 @@ def _with_property(schema):
 # A script, and the error that it gets. None stands for one that DSH runs.
 CORPUS = [
     ("return 1", None),
+    ("return\xa0[1].map(n\xa0=>\xa0n)", None),
     ("const a = {b: [1]}; a.c ??= 10n ** 2n; return `${a?.b.at(-1)} ${/(?<x>a)/v.test('a')}` // end", None),
     ("// import x from 'y'\nconst s = 'require(\"fs\"); export fetch()'; return s", None),
     (

@@ -20,6 +20,8 @@ def new_context() -> quickjs.Context:
 
 def wrapped(script: str) -> str:
     """As DSH wraps it. The script starts on the second line."""
+    # Unlike DSH's engine, QuickJS takes no NUL, and no no-break space before an arrow. Byte columns are kept.
+    script = re.sub(r"\xa0(?=\s?=>)", "  ", script.replace("\0", " "))
     return f"(async () => {{\n{script}\n}})()"
 
 
@@ -32,7 +34,7 @@ def place_in(stack: str, lines_before: int) -> tuple[int, int] | None:
 def syntax_error(source: Source) -> Problem | None:
     try:
         # The whole text is compiled before its first statement runs, and that statement ends it.
-        new_context().eval(f"throw 'compiled'; {wrapped(source.text.replace(chr(0), ' '))}")
+        new_context().eval(f"throw 'compiled'; {wrapped(source.text)}")
     except quickjs.JSException as error:
         message = str(error).split("\n")[0]
         if message != "compiled":

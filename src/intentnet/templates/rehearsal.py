@@ -80,7 +80,7 @@ def _play(rehearsal: Rehearsal, script: str, args: dict[str, Any]) -> None:
     context.eval(_hooks())
     context.set("args", context.parse_json(json.dumps(args)))
     # Both texts have the same name in a stack trace, so the script's lines are put after those of the hooks.
-    context.eval("\n" * _hooks().count("\n") + f"__dryRun.watch({wrapped(script.replace(chr(0), ' '))})")
+    context.eval("\n" * _hooks().count("\n") + f"__dryRun.watch({wrapped(script)})")
     while True:
         while in_time() and context.execute_pending_job():
             pass
