@@ -97,6 +97,7 @@ async def test_under_another_config_an_answer_is_recorded_but_the_run_does_not_g
     async with type(network)({}) as other:
         recorded = await other.review(run.run_id, "approve")
         assert (recorded.status, recorded.warnings[0].code) == ("waiting", "other_config")
+        assert (await network.show_run(run.run_id)).pending[0]["answer"] == "approve"
         with pytest.raises(IntentnetError, match="Add --config"):
             await other.resume(run.run_id)
     assert calls() == []

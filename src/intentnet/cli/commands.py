@@ -1,6 +1,8 @@
 """Makes a command from an operation, and gives it a config, a network and the common options."""
 
 import asyncio
+import atexit
+import gc
 import inspect
 import os
 import signal
@@ -91,7 +93,12 @@ def command(
             can_ask = os.isatty(0) and os.isatty(2) and not as_json
             reserve_stdout()
             _end_like_ctrl_c(signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM))
-            with _MainThreadNetwork(config(config_file, can_ask)) as network:
+            loaded = config(config_file, can_ask)
+            # Collecting all that was imported, on the way out, takes a fifth of a short command's time.
+            # The user's own modules may need it, to flush a file.
+            if not loaded.python:
+                atexit.register(gc.freeze)
+            with _MainThreadNetwork(loaded) as network:
                 return body(Invocation(network, operation, values, as_json, can_ask)) or 0
 
         parameters = inspect.signature(operation).parameters

@@ -126,7 +126,7 @@ class LocalRuns:
         if row.status == "running" and execution.state.status != "open":  # it ended while it was read
             row.status = execution.state.status
         with without_collecting():
-            return Reporter(execution, row.id, detailed=True).run(row.status, [])
+            return self._report(execution, row, [], detailed=True)
 
     async def summaries(
         self, status: str | None, graph: str | None, limit: int, pending: bool = False
@@ -216,8 +216,18 @@ class LocalRuns:
             tenure.execution, tenure.row, warnings + ([] if had_ended else self._trace(tenure))
         )
 
-    def _report(self, execution: Execution, row: RunRow, warnings: list[Problem]) -> Run:
-        return Reporter(execution, row.id, detailed=False).run(row.status, warnings)
+    def _report(
+        self, execution: Execution, row: RunRow, warnings: list[Problem], *, detailed: bool = False
+    ) -> Run:
+        run = Reporter(execution, row.id, detailed=detailed).run(row.status, warnings)
+        if run.pending:  # an answer waits until the run's own host takes it
+            answers = {
+                f"{row.id}.{number}": answer for number, answer, _ in self._journal.requests(row.number)
+            }
+            for item in run.pending:
+                if item["id"] in answers:
+                    item["answer"] = answers[item["id"]]
+        return run
 
     def _trace(self, tenure: Tenure) -> list[Problem]:
         row = tenure.row

@@ -31,7 +31,7 @@ async def suggest_optimizations(
     else:
         hint = suggest(graph, list(shelf.by_id), "graphs")
         raise IntentnetError("unknown_graph", f"there is no stored graph '{graph}'", hint)
-    suggestions = []
+    suggestions, highest = [], dict(sorted(map(split_version, (*shelf.by_id, *shelf.drafts))))
     for stored in wanted:
         try:
             program = await _valid(context, stored.graph)
@@ -43,9 +43,7 @@ async def suggest_optimizations(
             continue
         seen = Evidence(program, await recent_timelines(runs, stored.id, _MOST_RUNS))
         name = split_version(stored.id)[0]
-        versions = map(split_version, (*shelf.by_id, *shelf.drafts))
-        following = max(1, *(number for other, number in versions if other == name)) + 1
-        for each in improvements(seen, f"{name}@v{following}"):
+        for each in improvements(seen, f"{name}@v{max(1, highest[name]) + 1}"):
             if await _valid(context, read_graph(each.graph)):
                 suggestions.append(each)
     return sorted(suggestions, key=lambda each: (-each.support, each.id))

@@ -163,11 +163,7 @@ async def review(
     result: Annotated[Any, about("With `done`: the result that the call had.")] = None,
 ) -> Run:
     """Answer a review (approve, reject) or a call in doubt (retry, done, fail), and continue the run."""
-    run = await context.workspace.runs.answer(item_id, answer, plain_json(result, None), context.caller.host)
-    for item in run.pending:  # a run that only its host can continue keeps the item until then
-        if item["id"] in (item_id, f"{item_id}.1"):
-            item["answer"] = answer
-    return run
+    return await context.workspace.runs.answer(item_id, answer, plain_json(result, None), context.caller.host)
 
 
 @operation

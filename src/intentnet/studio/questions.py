@@ -53,6 +53,8 @@ class Question:
                 self._buttons = [self._button(answer) for answer in item["answers"]]
                 self._note = ui.label().classes("muted")
                 self._outcome = ui.row().classes("items-center gap-2")
+        if "answer" in item:
+            self.close(f"Answered: {item['answer']}")
 
     def close(self, note: str) -> None:
         """The card keeps its size, so that no other card's button moves under the pointer."""
