@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from servers import FOLDER
+from terminal import intentnet, started
 
 from intentnet import Network
 from intentnet.graph.expressions import Template
@@ -89,3 +90,34 @@ def test_links_between_pages_lead_somewhere():
             if not file.exists() or (anchor and anchor not in anchors):
                 broken.append(f"{page.name}: {target}#{anchor}")
     assert broken == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md"])
+async def test_the_graph_of_the_readme_asks_about_each_invoice(page):
+    store_graphs(page)
+    shop = {"command": sys.executable, "args": [str(FOLDER / "shop.py")]}
+    async with Network({"mcpServers": {"shop": shop}}) as network:
+        run = await network.run("invoice_orders")
+    assert [item["args"] for item in run.pending] == [{"order": 1, "amount": 20}]
+
+
+def test_both_readmes_give_the_same_commands_figures_and_pages():
+    def facts(page):
+        text = (ROOT / page).read_text("utf-8")
+        commands = [line.partition("#")[0] for block in blocks(page, "sh") for line in block.splitlines()]
+        figures = set(re.findall(r"\d[\d,.]*\d", text))
+        return commands, figures, set(re.findall(r"\((docs/[\w-]+\.md)", text))
+
+    assert facts("README.md") == facts("README.zh.md")
+    assert facts("README.md")[2] == {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_commands_for_temporal_run_a_graph(temporal_server):
+    intentnet("init")
+    (config,), (commands,) = (blocks("docs/temporal.md", language) for language in ("yaml", "sh"))
+    Path("intentnet.yaml").write_text(config.replace("127.0.0.1:7233", temporal_server.address))
+    intentnet("trust")
+    _, worker, run = (shlex.split(line)[1:] for line in commands.splitlines())
+    with started(*worker):
+        done = intentnet(*run, "--json").json
+    assert (done["run_id"][:2], "Ada" in done["output"]) == ("r-", True)
