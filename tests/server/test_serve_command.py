@@ -21,6 +21,9 @@ from servers import watching as processes
 from terminal import COMMAND, intentnet, started, wait_until, write
 
 from intentnet import Network
+from intentnet.cli.serving import _serve
+from intentnet.problems import IntentnetError
+from intentnet.server.http import serve_http
 
 NOISY = """
 import os, subprocess, sys, intentnet
@@ -191,9 +194,15 @@ async def test_over_http_an_older_client_answers_after_its_call_has_ended_and_he
             await processes.until(lambda: types.ToolListChangedNotification in heard)
 
 
-def test_bad_options_are_refused_with_their_cause():
+async def test_bad_options_are_refused_with_their_cause(monkeypatch):
     assert "--wait" in intentnet(*SERVE, "--wait", "nan", code=2).err
-    assert "--http" in intentnet(*SERVE, "--port", 0, code=2).err
-    assert "16" in intentnet(*SERVE, "--http", code=2, env=os.environ | {"INTENTNET_TOKEN": ""}).err
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "cannot listen" in intentnet(*SERVE, "--http", "--port", taken.getsockname()[1], code=2).err
+    with pytest.raises(IntentnetError, match="goes with --http"):
+        await _serve(None, port=0)
+    monkeypatch.setenv("INTENTNET_TOKEN", "")
+    with pytest.raises(IntentnetError, match="16 or more"):
+        await _serve(None, http=True)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        pytest.raises(IntentnetError, match="cannot listen"),
+    ):
+        await serve_http(None, taken.getsockname()[1], TOKEN, print)
