@@ -8,6 +8,8 @@ NPM_SERVERS := tests/servers/npm
 
 export DO_NOT_TRACK := 1
 export OTEL_SDK_DISABLED := true
+# The tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .PHONY: demo test test-scale test-newest-graphgpt soak bench lint format schema constraints
@@ -36,7 +38,7 @@ bench: $(VENV)/.bench
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform || exit 1; done
 	$(BIN)/mypy src/intentnet/examples/*/*/*.py
 	$(BIN)/lint-imports
 

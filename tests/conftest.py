@@ -5,6 +5,10 @@ import pytest
 import rig
 
 
+def pytest_xdist_auto_num_workers():
+    return min(os.cpu_count() + 1, 8)  # many tests wait for a server or a timeout
+
+
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     """Every test works in an empty folder, with a user folder of its own."""

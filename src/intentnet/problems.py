@@ -100,6 +100,10 @@ def missing_extra(feature: str, extra: str) -> IntentnetError:
     return IntentnetError("missing_extra", message, f"Run: pip install {words}")
 
 
+def unwritable(file: object, error: OSError) -> IntentnetError:
+    return IntentnetError("unwritable_file", f"cannot write it: {error.strerror}", file=str(file))
+
+
 def shell_word(text: str) -> str:
     """A path or a name, as one word of a command that the user pastes. cmd.exe knows no single quotes."""
     if sys.platform == "win32":

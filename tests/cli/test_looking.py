@@ -35,7 +35,7 @@ async def test_doctor_names_what_is_wrong_and_what_waits_but_takes_a_graph_for_d
     async with Network({"llm": llm, "catalogs": ["tools.json"]}) as network:
         await network.run(graph(node("a", review=True)))
         checks = {check.name: check for check in (await network.doctor()).checks}
-        assert list(checks) == ["versions", "config", "journal", "model", "graphs"]
+        assert list(checks) == ["config", "journal", "model", "graphs"]
         assert "1 waiting" in checks["journal"].detail
         assert not checks["model"].ok and "UNSET_KEY" in checks["model"].detail
         assert (checks["graphs"].ok, checks["graphs"].detail) == (True, "1 stored, 1 of them only for DSH")

@@ -65,6 +65,7 @@ def trust(invocation: Invocation) -> None:
 @command(health.doctor, config=config_as_it_is)
 def doctor(invocation: Invocation) -> int:
     def show(result: health.Health) -> None:
+        print_lines([result.versions])
         names = [marked("ok" if check.ok else "failed", check.name) for check in result.checks]
         width = max(map(width_of, names)) + 2
         print_lines(

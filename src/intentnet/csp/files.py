@@ -12,7 +12,7 @@ from intentnet.csp.arguments import check_state, require
 from intentnet.csp.state import VERSION, Belief, Decision, Doubt, Goal, Part, State, Step
 from intentnet.documents import Document, conform, parse_document, plain_json, read_text
 from intentnet.folders import write_whole
-from intentnet.problems import IntentnetError, Problem, shorten
+from intentnet.problems import IntentnetError, Problem, shorten, unwritable
 
 GENERIC = "csp-generic"
 LISTS = ("goal_stack", "belief_set", "plan_tree", "decision_trace", "uncertainty")
@@ -139,6 +139,5 @@ def save_file(path: Path, content: bytes, *, replace: bool, private: bool = True
         # The same error comes when a file stands where a folder is needed.
         if isinstance(error, FileExistsError) and path.exists():
             return False
-        message = f"cannot write it: {error.strerror}"
-        raise IntentnetError("unwritable_file", message, file=str(path)) from None
+        raise unwritable(path, error) from None
     return True

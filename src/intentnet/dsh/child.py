@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shlex
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +21,7 @@ from intentnet.engine.progress import Listener
 from intentnet.engine.runs import Host
 from intentnet.operations.context import Caller, Context, Workspace
 from intentnet.operations.csp_agent import LIVE_STATE
-from intentnet.problems import IntentnetError
+from intentnet.problems import IntentnetError, shell_word
 from intentnet.serving import questions, toolbox
 from intentnet.serving.toolbox import Definition, Reply
 from intentnet.tools.host_effects import HOST_EFFECTS
@@ -166,7 +165,7 @@ def _for_host(tool: Definition) -> dict[str, Any]:
 def _how_to_answer(question: questions.Question, workspace: SessionWorkspace, row: Row) -> str:
     # Without a path of its own, a config file would lead the terminal to the journal of that file's folder.
     file = row.config.file if row.has_journal_path else None
-    option = f" --config {shlex.quote(str(file))}" if file else ""
+    option = f" --config {shell_word(str(file))}" if file else ""
     return (
         f"Only the user can answer, and has not. They can run, in {workspace.folder}: "
         f"intentnet review {question.item_id} ANSWER{option} (ANSWER is {' or '.join(question.answers)}). "

@@ -1,7 +1,6 @@
 """What a model can do with graphs and runs. A docstring here is what the model reads about its tool."""
 
 import asyncio
-import shlex
 from collections.abc import Awaitable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,7 +25,7 @@ from intentnet.operations.replies import PAGE_BYTES, brief_problems, read_part, 
 from intentnet.operations.runs import given_input, start, start_planned
 from intentnet.planning.phrasings import SLOT, match_exactly
 from intentnet.planning.plans import Plan
-from intentnet.problems import IntentnetError, has_errors, shorten
+from intentnet.problems import IntentnetError, has_errors, shell_word, shorten
 from intentnet.schemas import bounded
 
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ def reply(context: Context, run: Run) -> Reply:
     is_found = not config.file or (
         config.file.name in FILE_NAMES and config.file.parent.resolve() == config.folder
     )
-    option = "" if is_found else f" --config {shlex.quote(str(config.file))}"
+    option = "" if is_found else f" --config {shell_word(str(config.file))}"
     item = run.pending[0] if run.pending else {"id": "", "answers": [""]}
     how_to_answer = (
         f"Only the user can answer. Ask them to run, in {config.folder}: "

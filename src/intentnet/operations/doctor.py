@@ -14,7 +14,6 @@ from intentnet.problems import IntentnetError, listing
 from intentnet.tools.names import split
 from intentnet.tools.openai_model import configured_model
 
-_OLDEST_SQLITE = (3, 35)  # for RETURNING
 _MOST_ERRORS = 3
 _MOST_RUNS = 10_000
 
@@ -28,24 +27,22 @@ class Check(Struct):
 class Health(Struct):
     ok: bool
     checks: list[Check]
+    versions: str
 
 
 @operation
 async def doctor(context: Context) -> Health:
     """Check the config, the journal, each server, the model's settings and each stored graph."""
     workspace = context.workspace
-    checks = [_versions(), _config(workspace), await _runs(workspace)]
+    checks = [_config(workspace), await _runs(workspace)]
     checks += [check async for check in _tools(workspace)]
     checks.append(await _graphs(context))
-    return Health(all(check.ok for check in checks), checks)
+    return Health(all(check.ok for check in checks), checks, _versions())
 
 
-def _versions() -> Check:
+def _versions() -> str:
     found = f"intentnet {intentnet.__version__}, Python {platform.python_version()}"
-    found += f", SQLite {sqlite3.sqlite_version}"
-    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
-        return Check("versions", False, f"{found}; SQLite 3.35 or later is needed")
-    return Check("versions", True, found)
+    return f"{found}, SQLite {sqlite3.sqlite_version}"
 
 
 def _config(workspace: Workspace) -> Check:

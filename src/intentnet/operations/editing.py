@@ -5,11 +5,8 @@ import hashlib
 import json
 import os
 import re
-import shutil
-import tempfile
 import textwrap
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,11 +16,12 @@ from msgspec.structs import replace
 
 from intentnet import limits
 from intentnet.documents import Document, parse_document, read_text, to_yaml
+from intentnet.folders import write_whole
 from intentnet.graph.loading import Graph
 from intentnet.graph.tool_info import ToolInfo
 from intentnet.operations.context import Context, operation
 from intentnet.operations.tools import show_tool
-from intentnet.problems import IntentnetError, Problem, has_errors
+from intentnet.problems import IntentnetError, Problem, has_errors, unwritable
 
 
 class GraphFile(Struct):
@@ -103,21 +101,22 @@ async def save_graph(context: Context, opened: Opened, text: str) -> Opened:
     path = _under_sources(context, opened.file)
     _require_size(path, text)
     text, target = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")), path.resolve()
-    with _draft_beside(target) as draft:
-        old = target.read_bytes()
-        bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
-        ending = "\r\n" if 2 * old.count(b"\r\n") > old.count(b"\n") else "\n"
-        with draft.open("wb") as written:
-            written.write(bom + text.replace("\n", ending).encode())
-            written.flush()
-            os.fsync(written.fileno())
-        shutil.copymode(target, draft)
+
+    def publish(draft: Path, target: Path) -> None:
         # Last of all, since other editors take no lock.
         if _read(path).version != opened.version:
             message = "the file has changed since it was opened, so nothing was saved"
             raise IntentnetError("file_changed", message, "Open it again and redo the edit.", file=str(path))
         if text != opened.text:
             draft.replace(target)
+
+    try:
+        old = target.read_bytes()
+        bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+        ending = "\r\n" if 2 * old.count(b"\r\n") > old.count(b"\n") else "\n"
+        write_whole(target, bom + text.replace("\n", ending).encode(), publish=publish)
+    except OSError as error:
+        raise unwritable(target, error) from None
     return _opened(path, text)
 
 
@@ -152,16 +151,6 @@ def _require_size(file: str | os.PathLike[str], text: str) -> None:
 def _parse(file: str | os.PathLike[str], text: str) -> Document:
     _require_size(file, text)
     return parse_document(text, os.fspath(file), "json" if is_json(file) else "yaml")
-
-
-@contextmanager
-def _draft_beside(target: Path) -> Iterator[Path]:
-    try:
-        with tempfile.TemporaryDirectory(prefix=".intentnet-", dir=target.parent) as folder:
-            yield Path(folder, "draft")
-    except OSError as error:
-        message = f"cannot write it: {error.strerror}"
-        raise IntentnetError("unwritable_file", message, file=str(target)) from None
 
 
 def _node_for(tool: ToolInfo, taken: list[Any]) -> dict[str, Any]:

@@ -3,9 +3,7 @@
 The parser only says where things are. An edit is parsed again, and stored only if it means what it should.
 """
 
-import os
 import re
-import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,8 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from yaml.representer import SafeRepresenter
 
 from intentnet.documents import read_text
-from intentnet.problems import IntentnetError
+from intentnet.folders import write_whole
+from intentnet.problems import IntentnetError, unwritable
 
 _BOM = "\ufeff"
 
@@ -140,17 +139,9 @@ def _store(file: Path, text: str, expected: SequenceNode) -> None:
         hint = "Edit it by hand: `intentnet dsh patch` prints the rows."
         raise IntentnetError("unusual_layout", "its layout allows no safe edit", hint, file=str(file))
     target = file.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.touch(mode=0o600)
-        old = target.read_bytes().decode()
-        draft.touch(mode=0o600)
-        bom = _BOM if old.startswith(_BOM) else ""
-        draft.write_text(bom + text, encoding="utf-8", newline="\r\n" if "\r\n" in old else "\n")
-        shutil.copymode(target, draft)
-        draft.replace(target)
+        old = target.read_bytes().decode() if target.exists() else ""
+        bom, ending = _BOM if old.startswith(_BOM) else "", "\r\n" if "\r\n" in old else "\n"
+        write_whole(target, (bom + text.replace("\n", ending)).encode(), private=not target.exists())
     except OSError as error:
-        raise IntentnetError(
-            "unwritable_file", f"cannot write it: {error.strerror}", file=str(file)
-        ) from None
+        raise unwritable(file, error) from None

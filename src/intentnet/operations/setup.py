@@ -16,7 +16,7 @@ from intentnet.graph.loading import GRAPH_SUFFIXES
 from intentnet.operations.context import Context, about, operation
 from intentnet.operations.mcp_json import MCP_FILE, importable_servers
 from intentnet.planning.library import Library
-from intentnet.problems import IntentnetError, Problem, listing, missing_extra, suggest
+from intentnet.problems import IntentnetError, Problem, listing, missing_extra, suggest, unwritable
 from intentnet.tools.cdp import cdp_files
 from intentnet.trust import grant_trust, is_trusted
 
@@ -133,9 +133,7 @@ def _write(path: Path, text: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
     except OSError as error:
-        raise IntentnetError(
-            "unwritable_file", f"cannot write it: {error.strerror}", file=str(path)
-        ) from None
+        raise unwritable(path, error) from None
 
 
 @operation

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from intentnet.folders import make_private
+from intentnet.folders import make_private, write_whole
 from intentnet.planning.library import Library, Shelf
 from intentnet.planning.phrasings import slot_schema
 from intentnet.planning.plans import Example
@@ -87,6 +86,4 @@ def with_slots(example: Example) -> tuple[str, set[str]]:
 def _write(file: Path, value: Any) -> None:
     """Whole or not at all."""
     make_private(file.parent.parent.parent)
-    with tempfile.NamedTemporaryFile(dir=make_private(file.parent), delete=False) as draft:
-        draft.write(msgspec.json.format(msgspec.json.encode(value)))
-    Path(draft.name).replace(file)
+    write_whole(file, msgspec.json.format(msgspec.json.encode(value)), private=True, sync=False)

@@ -17,7 +17,7 @@ from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Lesson, Memory, read_lesson
 from intentnet.planning.rule.sets import chances_in_sets
 from intentnet.planning.rule.steps import find_values, locate, with_repeats
-from intentnet.planning.rule.store import write_whole
+from intentnet.planning.rule.store import write_private
 from intentnet.planning.rule.toolset import Toolset
 from intentnet.planning.rule.wording import Wording
 from intentnet.planning.rule.writing import write_plan
@@ -61,7 +61,7 @@ class Composer:
         from intentnet.planning.rule.training import train  # scikit-learn takes a second to load
 
         learned = train(self._usable_lessons(), self.toolset)
-        write_whole(self._file, msgspec.json.encode(learned))
+        write_private(self._file, msgspec.json.encode(learned))
         self._taught_filler()  # it trains too
 
     def _usable_lessons(self) -> list[Lesson]:

@@ -2,30 +2,23 @@
 
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 import msgspec
 
-from intentnet.folders import make_private
+from intentnet.folders import make_private, write_whole
 from intentnet.planning.plans import Example
-from intentnet.problems import IntentnetError
+from intentnet.problems import unwritable
 
 MOST_EXAMPLES = 5000
 """Plans use this many, the newest."""
 
 
-def write_whole(file: Path, content: bytes) -> None:
-    """A reader sees all of it or none."""
+def write_private(file: Path, content: bytes) -> None:
     try:
-        handle, name = tempfile.mkstemp(dir=make_private(file.parent), suffix=".part")
-        with os.fdopen(handle, "wb") as opened:
-            opened.write(content)
-        Path(name).replace(file)
+        write_whole(file, content, private=True, sync=False)
     except OSError as error:
-        raise IntentnetError(
-            "unwritable_file", f"cannot write it: {error.strerror}", file=str(file)
-        ) from None
+        raise unwritable(file, error) from None
 
 
 class ExampleStore:
@@ -42,7 +35,7 @@ class ExampleStore:
         if self._example(file.name) is not None:
             return False
         make_private(self._folder.parent)
-        write_whole(file, msgspec.json.encode(example))
+        write_private(file, msgspec.json.encode(example))
         return True
 
     def all(self) -> list[Example]:

@@ -1,7 +1,6 @@
 """What the examples show: shifts of the hand-set weights, and the values that parameters have had."""
 
 import hashlib
-import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,7 +11,7 @@ from typing import Any
 from msgspec import DecodeError, Struct, json
 
 from intentnet import __version__
-from intentnet.folders import make_private
+from intentnet.folders import write_whole
 from intentnet.graph.tool_info import ToolInfo
 from intentnet.planning.plans import Example
 from intentnet.planning.values.evidence import Call, Option, call_of, options
@@ -52,9 +51,7 @@ def learned_from(examples: Sequence[Example], tools: Mapping[str, ToolInfo], fol
     learned = _learn(examples, tools)
     learned.digest = digest
     with suppress(OSError):  # A cache that cannot be written only costs time.
-        draft = make_private(folder) / f"values.{os.getpid()}.{id(learned)}.tmp"
-        draft.write_bytes(json.encode(learned))
-        draft.replace(path)
+        write_whole(path, json.encode(learned), private=True, sync=False)
     return learned
 
 
