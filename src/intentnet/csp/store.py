@@ -12,11 +12,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from msgspec import Struct, field
+
 from intentnet import limits
 from intentnet.config import Config
 from intentnet.csp.files import file_bytes, load_state, save_file
 from intentnet.csp.masking import masked_json
-from intentnet.csp.state import State
+from intentnet.csp.state import Goal, Source, State
 from intentnet.documents import read_document, read_text
 from intentnet.folders import user_folder
 from intentnet.problems import IntentnetError, shorten
@@ -138,12 +141,21 @@ def _versions_in(folder: Path) -> list[int]:
     return sorted(int(each) for each in numbers if each.isdecimal())
 
 
+class _Head(Struct):
+    """What a list shows of a state. The rest is far larger, and is not decoded."""
+
+    id: str
+    captured_at: str = ""
+    source: Source = field(default_factory=Source)
+    goal_stack: list[Goal] = []
+
+
 def _summary(file: Path) -> dict[str, Any]:
     summary = {"id": file.parent.name, "version": int(file.name.partition(".")[0])}
     try:
-        state = load_state(file)
-    except IntentnetError as error:
-        return summary | {"captured_at": "", "source": "", "goal": "", "error": str(error)}
+        state = msgspec.json.decode(read_text(file), type=_Head)
+    except (IntentnetError, msgspec.DecodeError) as error:
+        return summary | {"captured_at": "", "source": "", "goal": "", "error": f"it is damaged: {error}"}
     goal = shorten(state.goal_stack[0].text, 100) if state.goal_stack else ""
     return summary | {
         "id": state.id,

@@ -27,14 +27,14 @@ class History:
         self._credentials = credentials
 
     def program(self, row: RunRow) -> Program:
-        return decode_program(self._encoded_program(row))
+        return decode_program(self.encoded_program(row))
 
     def start_of(self, row: RunRow) -> events.Started:
         first = events.decode_events(self._journal.batches(row, most=1)[0])
         return next(event for event in first if isinstance(event, events.Started))
 
     def log(self, row: RunRow) -> RunLog:
-        return RunLog(row.id, row.graph, row.status, self._encoded_program(row), self._journal.batches(row))
+        return RunLog(row.id, row.graph, row.status, self.encoded_program(row), self._journal.batches(row))
 
     def restore(self, row: RunRow) -> Past:
         log = self.log(row)
@@ -48,7 +48,7 @@ class History:
         is_current = known and known.row == row and row.status != "interrupted"
         return known if known and is_current else self.restore(row)
 
-    def _encoded_program(self, row: RunRow) -> bytes:
+    def encoded_program(self, row: RunRow) -> bytes:
         encoded = self._journal.program(row)
         if digest_of(encoded) != row.program:
             raise damaged(self._journal.path, f"the graph of run {row.id} was altered")

@@ -14,7 +14,7 @@ from intentnet.engine.events import Answer
 from intentnet.engine.execution import Execution
 from intentnet.engine.history import History, Past
 from intentnet.engine.log import RunLog
-from intentnet.engine.program import Tools
+from intentnet.engine.program import Tools, has_file
 from intentnet.engine.report import Reporter, Run, RunSummary, summary_of
 from intentnet.engine.runner import POLL_SECONDS
 from intentnet.engine.runs import (
@@ -142,8 +142,10 @@ class LocalRuns:
     async def improvised(self, most: int) -> list[str]:
         rows = self._journal.rows(status="ok", graph=None, limit=most) if self._journal.path.exists() else []
         one_of_each = {row.program: row for row in rows}
-        has_file = {digest: self._history.program(row).has_file for digest, row in one_of_each.items()}
-        return [row.id for row in rows if not has_file[row.program]]
+        is_stored = {
+            digest: has_file(self._history.encoded_program(row)) for digest, row in one_of_each.items()
+        }
+        return [row.id for row in rows if not is_stored[row.program]]
 
     async def prune(self, older_than_seconds: float) -> int:
         return self._journal.prune(older_than_seconds)

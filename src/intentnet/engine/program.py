@@ -92,10 +92,6 @@ class Program:
         needed = {binding.tool.name for node, binding in pairs if not node.fallback}
         return [name for name in self.tool_names if name in needed]
 
-    @property
-    def has_file(self) -> bool:
-        return self.root.part.findings.document.file is not None
-
     @cached_property
     def documents(self) -> list[Document]:
         return list(dict.fromkeys(part.findings.document for part, _ in self.links))
@@ -129,6 +125,12 @@ class Program:
                 part = part.private[name]
             links.append((part, unit.subgraphs))
         return cls(links, stored.tools)
+
+
+def has_file(encoded: bytes) -> bool:
+    """Whether a file held an encoded program's own graph. Nothing is compiled."""
+    stored = msgspec.json.decode(encoded, type=_StoredProgram)
+    return stored.documents[stored.units[-1].document][0] is not None
 
 
 def digest_of(encoded: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from intentnet.bulk import without_collecting
 from intentnet.engine.program import Program
 from intentnet.graph.loading import Graph, read_graph
 from intentnet.graph.model import pick_version, split_version
@@ -41,7 +42,8 @@ async def suggest_optimizations(
             continue  # one broken file must not hide what the others could gain
         if not program:
             continue
-        seen = Evidence(program, await recent_timelines(runs, stored.id, _MOST_RUNS))
+        with without_collecting():
+            seen = Evidence(program, await recent_timelines(runs, stored.id, _MOST_RUNS))
         name = split_version(stored.id)[0]
         for each in improvements(seen, f"{name}@v{max(1, highest[name]) + 1}"):
             if await _valid(context, read_graph(each.graph)):

@@ -19,7 +19,7 @@ from intentnet.config.settings import Temporal
 from intentnet.engine.answers import item_number, require_same, storable_result
 from intentnet.engine.events import Answer
 from intentnet.engine.log import RunLog
-from intentnet.engine.program import Tools
+from intentnet.engine.program import Tools, has_file
 from intentnet.engine.report import Run, RunSummary, summary_of
 from intentnet.engine.runs import (
     ENDED,
@@ -76,7 +76,7 @@ class TemporalRuns:
             reused.status = "running"
         execution, program = begin(launch, host, self._config, None, reused), launch.program
         run_id, now, room = f"r-{os.urandom(6).hex()}", execution.started.at, messages.VALUE_ROOM
-        card = Card(program.root.part.id, host.session, program.has_file, now, now)
+        card = Card(program.root.part.id, host.session, has_file(program.encoded), now, now)
         journey = Journey(
             messages.FORMAT,
             card,
