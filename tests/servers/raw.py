@@ -25,6 +25,7 @@ parser.add_argument("--wait-for", type=Path, help="answer only once this file ex
 parser.add_argument("--http", type=int, metavar="PORT")
 parser.add_argument("--strict", action="store_true", help="exit unless `initialize` comes first")
 parser.add_argument("--stateless", action="store_true", help="speak only revision 2026-07-28")
+parser.add_argument("--counter-offer", action="store_true", help="answer `initialize` with that revision")
 parser.add_argument("--forgotten", type=int, default=404, help="the HTTP status for an unknown session")
 parser.add_argument("--require-header", metavar="NAME=VALUE")
 options = parser.parse_args()
@@ -87,12 +88,13 @@ def call(name, arguments):
 
 def answer(request):
     params = request.get("params") or {}
-    if options.stateless and request["method"] == "initialize":
+    if options.stateless and request["method"] == "initialize" and not options.counter_offer:
         return {"error": {"code": -32601, "message": "Method not found"}}
     if options.stateless and request["method"] == "server/discover":
         return {"result": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}}
     if request["method"] == "initialize":
-        result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {"listChanged": True}}}
+        version = "2026-07-28" if options.stateless else "2025-11-25"
+        result = {"protocolVersion": version, "capabilities": {"tools": {"listChanged": True}}}
         return {"result": result | {"serverInfo": {"name": "raw", "version": "1"}}}
     if request["method"] == "tools/list":
         if options.starts:
@@ -146,7 +148,13 @@ def serve_http():
             if params.get("name") == "http_status":
                 return self.send_error(params["arguments"]["status"])
             reply = {"jsonrpc": "2.0", "id": request["id"], **answer(request)} if "id" in request else None
-            self.send_response(200 if reply else 202)
+            if complaint := params.get("arguments", {}).get("then_400"):
+                reply = {
+                    "jsonrpc": "2.0",
+                    "id": request["id"],
+                    "error": {"code": -32000, "message": complaint},
+                }
+            self.send_response(400 if complaint else 200 if reply else 202)
             self.send_header("Content-Type", "application/json")
             if request["method"] == "initialize":
                 self.send_header("Mcp-Session-Id", session)

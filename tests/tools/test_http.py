@@ -61,6 +61,13 @@ async def test_a_restarted_server_gets_a_new_session_and_the_call_once(open_cata
     assert Path("log").read_text().split() == ["before", "after"]
 
 
+async def test_a_write_whose_own_error_speaks_of_a_session_is_not_sent_again(open_catalogue):
+    with over_http(raw_server()) as url, pytest.raises(ToolError, match="the browser session is closed"):
+        append = open_catalogue({"s": {"url": url}}).caller("mcp::s:append")
+        await append({"path": "log", "line": "paid", "then_400": "the browser session is closed"})
+    assert Path("log").read_text().split() == ["paid"]
+
+
 async def test_credentials_reach_no_message_log_or_file(open_catalogue, caplog, capfd, tmp_path):
     caplog.set_level(logging.DEBUG)
     hidden = ["pass-in-url", "key-in-query", "plain header", "a9X2k7Qm4Zp8Lw3Rt6Yb", "env-token-value"]

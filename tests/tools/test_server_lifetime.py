@@ -45,9 +45,9 @@ async def test_a_server_runs_in_the_workspace_and_sees_only_its_own_keys(
     assert a["env"]["MINE"] == "1" and "OTHER_KEY" not in a["env"]
 
 
-@pytest.mark.parametrize("kind", ["--strict", "--stateless"])
+@pytest.mark.parametrize("kind", ["--strict", "--stateless", "--stateless --counter-offer"])
 async def test_a_server_that_knows_only_the_handshake_or_none_starts_once(open_catalogue, kind):
-    catalogue = open_catalogue({"s": raw_server(kind, "--starts", "starts")})
+    catalogue = open_catalogue({"s": raw_server(*kind.split(), "--starts", "starts")})
     assert await catalogue.caller("mcp::s:echo")({"n": 1}) == {"n": 1}
     assert len(started()) == 1
 

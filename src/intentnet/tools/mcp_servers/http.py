@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
+from uuid import uuid4
 
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
@@ -31,7 +32,7 @@ class Endpoint:
 
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Any]:
-        client = httpx2.AsyncClient(
+        self._client = httpx2.AsyncClient(
             headers=self._server.headers,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             limits=httpx2.Limits(max_connections=None),
@@ -40,24 +41,31 @@ class Endpoint:
         divert_library_logs()
         streams = streamable_http_client(
             self._server.url,
-            http_client=client,
+            http_client=self._client,
             max_sse_event_size=4 * limits.VALUE_BYTES,
             keep_open_on_network_error=True,
         )
-        async with client, streams as opened:
+        async with self._client, streams as opened:
             yield opened
 
     async def _inspect(self, response: httpx2.Response) -> None:
         if response.request.method != "POST" or response.has_redirect_location:
             return
         self.last_error_status = _status(response) if response.is_error else None
-        # The SDK recognises an expired session by its 404.
-        if await _denies_session(response):
-            response.status_code = httpx2.codes.NOT_FOUND
         # After a redirect, the body is only a stream.
         is_call = b'"tools/call"' in (await response.request.aread())[:100]
+        # The SDK recognises an expired session by its 404.
+        if await _blames_session(response) and (not is_call or await self._has_forgotten(response.request)):
+            response.status_code = httpx2.codes.NOT_FOUND
         if is_call and response.status_code != httpx2.codes.NOT_FOUND and not await _holds_reply(response):
             raise _NoReply(response)
+
+    async def _has_forgotten(self, call: httpx2.Request) -> bool:
+        """A tool that has acted may speak of a session too, so a ping must be refused as well."""
+        headers = {name: value for name, value in call.headers.items() if name != "content-length"}
+        ping = {"jsonrpc": "2.0", "id": uuid4().hex, "method": "ping"}
+        async with self._client.stream("POST", call.url, headers=headers, json=ping) as response:
+            return response.status_code == httpx2.codes.NOT_FOUND
 
 
 def was_not_acted_on(error: BaseException) -> bool:
@@ -73,7 +81,7 @@ def _status(response: httpx2.Response) -> str:
     return f"HTTP {response.status_code} {response.reason_phrase}"
 
 
-async def _denies_session(response: httpx2.Response) -> bool:
+async def _blames_session(response: httpx2.Response) -> bool:
     """Many servers answer a session that they have forgotten with 400, where the protocol asks for 404."""
     is_refused = response.status_code == httpx2.codes.BAD_REQUEST
     has_session = "mcp-session-id" in response.request.headers

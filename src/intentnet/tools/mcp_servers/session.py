@@ -43,7 +43,7 @@ class Session:
         """The handshake comes first, because many servers exit or fall silent at any other first message."""
         try:
             await self._open(stack, stdio_transport(process), "legacy")
-        except* MCPError:
+        except* (MCPError, RuntimeError):  # The second is for a server that answers with a later revision.
             if process.ending:
                 raise
             await self._open(stack, stdio_transport(process), "auto")
