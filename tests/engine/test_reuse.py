@@ -1,8 +1,12 @@
+import json
+from pathlib import Path
+
 import pytest
 from graphs import edge, graph, node
 from rig import calls, put, read, write
 
-from intentnet import IntentnetError
+from intentnet import IntentnetError, Network, tool
+from intentnet.studio.again import run_again
 
 
 def chain(b="b", c="c", step=put):
@@ -92,3 +96,23 @@ async def test_a_run_with_a_call_in_doubt_is_refused(network):
     with pytest.raises(IntentnetError, match="outcome is unknown"):
         await again(network, doubtful, doubtful)
     assert (calls(), len(await network.list_runs())) == (["a"], 1)
+
+
+async def test_an_untrusted_graph_takes_over_no_result_that_holds_a_credential():
+    secret = "a9X2k7Qm4Zp8Lw3Rt6Yb"
+
+    @tool(read_only=True)
+    def settings() -> str:
+        return secret
+
+    def stored(output):
+        Path("g.intent.json").write_text(json.dumps(graph(node("a", "settings", args={}), output=output)))
+        return "g.intent.json"
+
+    config = {"mcpServers": {"unused": {"command": "unused", "env": {"API_KEY": secret}}}}
+    async with Network(config, tools=[settings]) as network:
+        first = await network.run(stored("${nodes.a}"))
+        stored("${nodes.a[:15]}")
+        again = await run_again(network, first.run_id)
+    assert (first.status, again.status, again.output) == ("ok", "failed", None)
+    assert "holds the credential unused.env.API_KEY" in again.nodes["a"]["reason"]

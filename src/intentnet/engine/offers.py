@@ -28,7 +28,8 @@ def offer_results(
     def harvest(old: Execution, event: events.Event) -> None:
         if offer := _offer_from(old, event):
             if offer.result is not None:
-                offer.result = new.values.adopt(offer.result, old.values, now)
+                is_withheld = not new.state.trusted and old.values.holds_credential(offer.result)
+                offer.result = None if is_withheld else new.values.adopt(offer.result, old.values, now)
             offers[offer.place] = offer
 
     old = log.replay(credentials, harvest)

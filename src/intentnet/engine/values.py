@@ -59,6 +59,11 @@ class Values:
         """The same value as in another run."""
         return (self.put_masked if isinstance(ref, Masked) else self.put)(other.get(ref, shown=True), now)
 
+    def holds_credential(self, ref: Ref) -> bool:
+        """Of the kind that `put` can refuse."""
+        known = self._credentials if isinstance(ref, Masked) else None
+        return bool(known and known.strong_found_in(encode(self.get(ref))))
+
     def get(self, ref: Ref | None, *, shown: bool = False) -> Any:
         """With `shown`, credentials stay masked."""
         if type(ref) is tuple:
