@@ -121,11 +121,20 @@ async def test_a_later_process_parses_only_the_files_that_changed(own, monkeypat
 
 
 async def test_a_script_is_handed_over_with_the_helpers_that_it_needs_and_no_others(own):
-    script = "const text = { type: 'string', title: 'mine' }\n'use helpers';\n[texts].pop()\nreturn texts"
+    script = "const text = 'mine'\n'use helpers';\n[texts].pop()\nconst list = [text]\nreturn [texts, list]"
     write("own/ops/t.js", template(script))
     handed = (await own.wf_template_run("t"))["script"]
-    assert re.findall(r"const (\w+)", handed) == ["text", "list", "texts"]
-    assert (await own.preview_template("t"))["result"]["items"]["title"] == "mine"
+    assert re.findall(r"const (\S+)", handed) == ["text", "text$", "list$", "texts", "list"]
+    schema = {"type": "array", "items": {"type": "string"}}
+    assert (await own.preview_template("t"))["result"] == [schema, ["mine"]]
+
+
+async def test_the_rules_of_a_script_replace_those_of_the_helpers(own):
+    write(
+        "own/ops/t.js", template("'use helpers'\nconst RULES = 'Be brief.'\nreturn ask('a', 'Go.', {}, {})")
+    )
+    [agent] = (await own.preview_template("t"))["agents"]
+    assert agent["prompt"].startswith("Go.\n\nBe brief. If")
 
 
 @pytest.mark.parametrize(
