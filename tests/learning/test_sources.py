@@ -181,9 +181,11 @@ async def test_a_bad_file_is_refused_whole_and_hides_no_other_in_its_folder(net,
 
 
 async def test_only_the_latest_traces_are_read_once_they_fill_the_room(net, store, monkeypatch):
-    await net.learn(lines("a", *(LINE | {"request": each * 1000} for each in "abcd")))
+    assert not (await net.learn(lines("a", *(LINE | {"request": each * 1000} for each in "abcd")))).problems
     monkeypatch.setattr("intentnet.learning.store.MOST_BYTES_READ", 1500)
     assert [each.request[0] for each in store.traces()] == ["c", "d"]
+    [warning] = (await net.learn()).problems
+    assert (warning.code, "only in the 2 " in warning.message) == ("too_many_traces", True)
 
 
 async def test_the_store_is_private_and_holds_no_secret(net, store):

@@ -5,10 +5,9 @@ This is a stored format. No trace gets in unmasked, and reading never creates th
 
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from hashlib import blake2b
-from math import inf
 from typing import Any, Literal
 
 import msgspec
@@ -20,7 +19,7 @@ from intentnet.credentials import Credentials
 from intentnet.folders import make_private
 from intentnet.learning.model import Suggestion, Trace, TraceCall
 from intentnet.masking import mask, may_hold_secrets
-from intentnet.problems import IntentnetError
+from intentnet.problems import IntentnetError, Problem
 
 FORMAT_VERSION = 1
 LARGEST_RESULT = 256 * 1024
@@ -73,13 +72,24 @@ class Store:
             database.executemany(_ADD, rows)
             return int(database.execute(last).fetchone()[0] - before)
 
-    def traces(self, most: int | None = None, *, with_failed: bool = True) -> list[Trace]:
-        """The latest, oldest first."""
+    def traces(
+        self, most: int = -1, *, with_failed: bool = True, warn: Callable[[Problem], object] | None = None
+    ) -> list[Trace]:
+        """The latest, oldest first. `warn` is told if there was no room for more."""
         query = """SELECT json FROM traces WHERE ? OR json_extract(CAST(json AS TEXT), '$.success')
                    ORDER BY number DESC LIMIT ?"""
-        return self._read(
-            _lean_trace, query, with_failed, -1 if most is None else most, room=MOST_BYTES_READ
-        )[::-1]
+        if not self.path.exists():
+            return []
+        found, room = list[Trace](), MOST_BYTES_READ
+        with self._opened() as database:
+            for (encoded,) in database.execute(query, (with_failed, most)):
+                if room <= 0:
+                    if warn:
+                        warn(self._crowded(len(found)))
+                    break
+                found.append(_lean_trace(encoded))
+                room -= len(encoded)
+        return found[::-1]
 
     def note_listed(self, listed: list[Listed]) -> None:
         if listed:
@@ -98,16 +108,11 @@ class Store:
     def decided(self, verdict: str | None = None) -> set[str]:
         return set(self._read(str, "SELECT id FROM verdicts WHERE ?1 IS NULL OR verdict = ?1", verdict))
 
-    def _read(self, decode: Any, query: str, *parameters: object, room: float = inf) -> list[Any]:
-        """It stops once the values have filled `room` bytes."""
-        found = []
-        if self.path.exists():
-            with self._opened() as database:
-                for (value,) in database.execute(query, parameters):
-                    found.append(decode(value))
-                    if (room := room - len(value)) <= 0:
-                        break
-        return found
+    def _read(self, decode: Any, query: str, *parameters: object) -> list[Any]:
+        if not self.path.exists():
+            return []
+        with self._opened() as database:
+            return [decode(value) for (value,) in database.execute(query, parameters)]
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -123,7 +128,7 @@ class Store:
                 (make_private(self.path.parent) / ".gitignore").write_text("*\n")
                 self.path.touch(mode=0o600)
             with closing(sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)) as database:
-                if not database.execute("SELECT 1 FROM sqlite_schema LIMIT 1").fetchone():
+                if not database.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone():
                     database.executescript(_CREATE)
                 self._check_format(database)
                 yield database
@@ -138,6 +143,12 @@ class Store:
         if version > FORMAT_VERSION:
             message = f"the traces have format {version}, and this intentnet reads up to {FORMAT_VERSION}"
             raise IntentnetError("traces_too_new", message, "Upgrade intentnet.", file=str(self.path))
+
+    def _crowded(self, count: int) -> Problem:
+        size = f"{MOST_BYTES_READ // 2**20} MB"
+        message = f"routines were looked for only in the {count:,} traces ({size}) that were added last"
+        hint = "To learn from the others, move this file away and name only their logs."
+        return Problem("too_many_traces", message, "", hint, "warning", str(self.path))
 
     def _unusable(self, cause: str) -> IntentnetError:
         hint = "It was left as it is. If it is damaged, move it away and learn from the logs again."

@@ -22,6 +22,7 @@ from intentnet.planning.library import Shelf
 from intentnet.planning.plans import Example
 from intentnet.problems import IntentnetError, Problem, printable, shorten
 from intentnet.tools.host_effects import HOST_EFFECTS
+from intentnet.tools.provider import Warn
 from intentnet.trust import grant_trust
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ async def learn(
         mask = context.workspace.config.credentials.mask
         masked = [Example(*mask(astuple(each))) for each in examples]
         taught = planner_of(context).rule.learn(masked, await context.workspace.catalogue.list())
-    listed = await _find(context)
+    listed = await _find(context, warn=problems.append)
     store.note_listed(listed)
     return Learned([each.suggestion for each in listed], taught, added, problems)
 
@@ -157,13 +158,13 @@ def _collect_files(
     return added, examples, problems
 
 
-async def _find(context: Context, most_traces: int | None = None) -> "list[Listed]":
+async def _find(context: Context, most_traces: int | None = None, warn: Warn | None = None) -> "list[Listed]":
     """The suggestions that nobody has decided on. It stores nothing."""
     from intentnet.learning.store import Listed
     from intentnet.masking import mask
 
     shelf, credentials = context.workspace.library.look(), context.workspace.config.credentials
-    found = [Listed(each) for each in await _routines(context, shelf, most_traces)]
+    found = [Listed(each) for each in await _routines(context, shelf, most_traces, warn)]
     if shelf.by_id:
         from intentnet.operations.improving import suggest_optimizations
 
@@ -174,7 +175,7 @@ async def _find(context: Context, most_traces: int | None = None) -> "list[Liste
     return [each for each in found if each.suggestion.id not in decided]
 
 
-async def _routines(context: Context, shelf: Shelf, most: int | None) -> list[Suggestion]:
+async def _routines(context: Context, shelf: Shelf, most: int | None, warn: Warn | None) -> list[Suggestion]:
     from intentnet.learning.journal_traces import journal_traces
     from intentnet.learning.sifting import keep_to_work, worth_showing
     from intentnet.learning.store import encode_masked
@@ -184,7 +185,7 @@ async def _routines(context: Context, shelf: Shelf, most: int | None) -> list[Su
 
     def gather() -> list[Trace]:
         ran = (encode_masked(each, config.credentials) for each in improvised)
-        collected = _store(context).traces(most, with_failed=False)
+        collected = _store(context).traces(most or -1, with_failed=False, warn=warn)
         return collected + [msgspec.json.decode(each, type=Trace) for each in ran]
 
     with without_collecting():
