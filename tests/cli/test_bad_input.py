@@ -108,3 +108,12 @@ def test_a_full_disk_under_stdout_is_named():
     with Path("/dev/full").open("w") as full, started("runs", "list", "--json", stdout=full) as process:
         [line] = process.communicate()[1].splitlines()
     assert process.returncode == 1 and "cannot write to stdout" in line
+
+
+@pytest.mark.parametrize("words", ["run -- --json", "run x --input --json", "runs list --nope -- --json"])
+def test_a_value_that_reads_like_the_json_option_is_only_a_value(here, words):
+    assert here(*words.split(), code=2).out == ""
+
+
+def test_an_empty_config_name_does_not_stand_for_the_config_that_is_found(here):
+    assert here("runs", "list", "--config", "", "--json", code=2).json["problems"][0]["code"] == "bad_usage"

@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib import import_module
+from itertools import takewhile
 from typing import Any, NoReturn
 
 import click
@@ -37,16 +38,18 @@ CLOSED_PIPE = 141
 
 
 def common_options() -> list[click.Option]:
-    """They may stand before or after any command's name. Their values go to `click.Context.meta`."""
+    """They may stand before or after any command's name. Their values go to `click.Context.obj`."""
 
     def note(ctx: click.Context, option: click.Parameter, value: object) -> None:
+        if value == "":  # An unset variable must not lead to whichever config is found.
+            raise click.BadParameter("it is empty")
         if value:
-            ctx.meta[option.opts[0]] = value
+            ctx.ensure_object(dict)[option.opts[0]] = value
 
     shared: dict[str, Any] = {"callback": note, "expose_value": False}
     return [
         click.Option(["--config"], metavar="FILE", help="Use this config, and trust it.", **shared),
-        click.Option(["--json"], is_flag=True, help="Print one JSON document.", **shared),
+        click.Option(["--json"], is_flag=True, is_eager=True, help="Print one JSON document.", **shared),
     ]
 
 
@@ -93,9 +96,12 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    common: dict[str, object] = {}
     try:
-        sys.exit(_intentnet.main(prog_name="intentnet", standalone_mode=False))
+        sys.exit(_intentnet.main(prog_name="intentnet", standalone_mode=False, obj=common))
     except Exception as error:
         from intentnet.cli.failures import report
 
-        sys.exit(report(error, as_json="--json" in sys.argv))
+        # A usage error may come before the option was read.
+        unread = takewhile("--".__ne__, sys.argv) if isinstance(error, click.UsageError) else ()
+        sys.exit(report(error, as_json="--json" in (*common, *unread)))

@@ -86,7 +86,7 @@ def command(
 
     def decorate(body: Callable[[Invocation], int | None]) -> click.Command:
         def callback(**values: Any) -> int:
-            common = click.get_current_context().meta
+            common = click.get_current_context().ensure_object(dict)
             as_json, config_file = "--json" in common, common.get("--config")
             if "config_file" in parameters:
                 values["config_file"] = config_file

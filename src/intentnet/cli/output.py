@@ -81,7 +81,7 @@ def _coloured_for(descriptor: int, text: str) -> str:
 
 def program_words() -> str:
     """How a suggested command starts, so that it meets the same workspace."""
-    config_file = click.get_current_context().meta.get("--config")
+    config_file = click.get_current_context().ensure_object(dict).get("--config")
     return printable(f"intentnet --config {shell_word(config_file)}") if config_file else "intentnet"
 
 

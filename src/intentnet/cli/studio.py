@@ -27,7 +27,7 @@ async def _studio(
         from intentnet.studio.app import serve
     except ImportError:
         raise missing_extra("the studio", "studio") from None
-    as_json = "--json" in click.get_current_context().meta
+    as_json = "--json" in click.get_current_context().ensure_object(dict)
 
     def announce(url: str, url_for_once: str) -> None:
         print_json({"url": url}) if as_json else print_value(url)
