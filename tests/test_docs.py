@@ -1,5 +1,6 @@
 """The examples in the docs are run as they stand."""
 
+import inspect
 import json
 import re
 import shlex
@@ -7,15 +8,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 from servers import FOLDER
 from terminal import intentnet, started
 
-from intentnet import Network
+from intentnet import Network, cli, csp, load_graph
+from intentnet.config import load_config
+from intentnet.documents import parse_document
 from intentnet.graph.expressions import Template
 from intentnet.graph.expressions.functions import FUNCTIONS
 
 ROOT = Path(__file__).parent.parent
+PAGES = sorted(
+    str(page.relative_to(ROOT)) for pattern in ("*.md", "docs/*.md") for page in ROOT.glob(pattern)
+)
 
 
 def blocks(page, language):
@@ -26,6 +33,63 @@ def store_graphs(page):
     Path("intents").mkdir()
     for number, text in enumerate(blocks(page, "yaml")):
         Path(f"intents/{number}.intent.yaml").write_text(text, encoding="utf-8")
+
+
+def parse_command(words):
+    """As the command line does, without running it."""
+    context = cli._intentnet.make_context("intentnet", list(words))
+    while isinstance(context.command, click.Group):
+        name, command, rest = context.command.resolve_command(context, words[1:] if context.parent else words)
+        context, words = command.make_context(name, list(rest), context), [name, *rest]
+
+
+def command_named(words):
+    command, context = cli._intentnet, click.Context(cli._intentnet)
+    for word in words:
+        if isinstance(command, click.Group) and (word in command.list_commands(context) or word.islower()):
+            command = command.get_command(context, word)
+            assert command, words
+    return command
+
+
+def load_example(data):
+    match data:
+        case {"nodes": _}:
+            load_graph(data)
+        case {"goal_stack": _}:
+            csp.load_state(data)
+        case {"mcpServers": {"intentnet": server}} | [{"insert": [{"config": server}]}]:
+            parse_command(server["args"])
+        case [{"tool": _}]:
+            load_graph({"id": "example", "intent": "an example", "nodes": data})
+        case {"paused": _}:
+            pass  # a result
+        case _:
+            load_config(data)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_of_a_page_load_and_its_commands_parse(page):
+    for language in ("yaml", "json"):
+        for text in blocks(page, language):
+            load_example(parse_document(text, page, language).data)
+    for source in blocks(page, "python"):
+        compile(source, page, "exec")
+    for line in "".join(blocks(page, "(?:sh|console)")).splitlines():
+        if typed := re.search(r"(?:^|\$ |-- )intentnet ([^>]*)", line):
+            parse_command(shlex.split(typed[1], comments=True))
+    for mention in re.findall(r"`intentnet ([a-z][^`]*)`", (ROOT / page).read_text("utf-8")):
+        command = command_named(re.split(r" [^a-z]", mention)[0].split())
+        assert set(re.findall(r"--[\w-]+", mention)) <= {o for each in command.params for o in each.opts}
+
+
+def test_the_methods_that_the_python_page_lists_take_those_arguments():
+    table = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/python.md").read_text("utf-8"))
+    listed = re.findall(r"`(\w+)\(?(.*?)\)?`", " ".join(table))
+    assert len(listed) > 50
+    for name, arguments in listed:
+        taken = inspect.signature(getattr(Network, name)).parameters
+        assert set(re.findall(r"\w+", arguments)) <= set(taken), name
 
 
 async def test_the_recipes_do_what_the_page_says():
@@ -77,9 +141,8 @@ def test_the_table_of_functions_is_whole_and_right():
 
 
 def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
     broken = []
-    for page in pages:
+    for page in (ROOT / each for each in PAGES):
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             file = page.parent / target if target else page
             text = file.read_text("utf-8") if anchor and file.exists() else ""
