@@ -29,5 +29,8 @@ def terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _stems(unspaced: str) -> list[str]:
-    stemmer = Stemmer("english", 0)  # one may not be shared between threads
-    return [stemmer.stemWord(word.casefold()) for word in words(unspaced)]
+    return [stem(word.casefold()) for word in words(unspaced)]
+
+
+def stem(word: str) -> str:
+    return str(Stemmer("english", 0).stemWord(word))  # a stemmer may not be shared between threads

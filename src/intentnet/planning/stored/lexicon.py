@@ -165,21 +165,24 @@ entire whole separate single output outcome process feature consist comprise dep
 representation original overall than during bit lot type kind format part aspect element idea proper
 """
 
-FILLER = """
-a an the this that these those it its them they their i i'd i'm i've i'll me my we our us you your he she
-his her is are am was were be been being have has had do does did done can could would will should may
-might must shall please kindly thanks thank hey just now help need want like wish let let's it's there
-there's here here's go ahead try of for in on at by with as about via per or so if when while once which what
-what's who whose where how some any up out over after before next first following given provided provide
-using use used based named called titled file files tasks very really more one both each other another
-such well able possible additionally furthermore moreover subsequently related regarding according assist
-ensure sure follow take perform task together that's end
-we'd we're you'd you're whether firstly secondly thirdly initially thereafter followed meanwhile accordingly
-accordance respectively specifically basically simply actually assistance helping appreciate appreciated
-grateful interested hoping trying wondering needs needed wanted wants going taken taking performing conduct
-carry utilize utilizing utilise employ employing uses took however therefore quite already proceed
-concerning pertaining relating upon
-的 了 请 把 将 吧 吗 呢 啊 呀 我 我们 你 您 帮 帮我
-帮忙 麻烦 一下 一个 一份 个 份 下 这 这个 那个 这些 在 对 为 是 有 想 要 我想 我要 需要 可以 能 能否 进行
-关于 里 中 里面 一些 它 谢谢 什么 怎么样 如何 给我 用 使用 跟 请问 现在 most
+# These say nothing about a tool either, so the rule planner shares them.
+PLAIN_FILLER = """
+a an the this that these those it its them they their i me my we our us you your is are am was were be been
+have has had do does did can could would will should may might please kindly help need want like there here
+of for in on at by with as about or so if which what who how some any after next first given using based
+additionally
+的 了 请 把 吧 吗 呢 我 我们 你 帮 帮我 帮忙 一下 一个 个 这 这个 这些 在 是 想 我想 需要 可以 能否
+"""
+FILLER = f"""{PLAIN_FILLER}
+i'd i'm i've i'll he she his her being done must shall thanks thank hey just now wish let let's it's there's
+here's go ahead try via per when while once what's whose where up out over before following provided provide
+use used named called titled file files tasks very really more one both each other another such well able
+possible furthermore moreover subsequently related regarding according assist ensure sure follow take
+perform task together that's end we'd we're you'd you're whether firstly secondly thirdly initially
+thereafter followed meanwhile accordingly accordance respectively specifically basically simply actually
+assistance helping appreciate appreciated grateful interested hoping trying wondering needs needed wanted
+wants going taken taking performing conduct carry utilize utilizing utilise employ employing uses took
+however therefore quite already proceed concerning pertaining relating upon most
+将 啊 呀 您 麻烦 一份 份 下 那个 对 为 有 要 我要 能 进行 关于 里 中 里面 一些 它 谢谢 什么 怎么样
+如何 给我 用 使用 跟 请问 现在
 """

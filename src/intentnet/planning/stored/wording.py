@@ -6,19 +6,18 @@ from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from intentnet.planning.stored import lexicon
-from intentnet.planning.terms import words
+from intentnet.planning.terms import CHINESE, stem, words
 from intentnet.planning.values import mentions
 
 Kind = Literal[
     "action", "loose", "word", "value", "slot", "negation", "joiner", "source", "target", "filler", "stop"
 ]
 MEANINGFUL = ("action", "loose", "word")
-_CHINESE = "\u3400-\u9fff"
 _PHRASES = "|".join(re.findall(r"\w+_\w+", lexicon.LOOSE_ACTIONS)).replace("_", " ")
 _PIECE = re.compile(
     rf"(?P<idiom>(?i:\b(?:start|begin) (?:by|with|off)\b|^(?:hi|hello)(?=[,!])|(?<=\. )last(?=,)))"
     rf"|(?i:\b(?:{_PHRASES})\b)"
-    rf"|\{{(?P<slot>\w+)\}}|(?P<chinese>[{_CHINESE}]+)|[^\W_{_CHINESE}]+(?:['’][a-z]{{1,2}}\b)?"
+    rf"|\{{(?P<slot>\w+)\}}|(?P<chinese>[{CHINESE}]+)|[^\W_{CHINESE}]+(?:['’][a-z]{{1,2}}\b)?"
     r"|(?P<stop>[,.;:!?，。；：！？\n])"
 )
 # Endings that make a noun or an adjective of a verb, and what the verb has in their place.
@@ -102,9 +101,9 @@ def _chinese_words(text: str) -> Iterator[str]:
 @lru_cache(maxsize=65536)
 def _meaning(word: str) -> tuple[Kind, str]:
     word, known = word.casefold().replace("’", "'").replace(" ", "_"), _lexicon()
-    stem = _stem(word.removesuffix("'s"))
+    root = stem(word.removesuffix("'s"))
     verbs = (word.removesuffix(ending) + own for ending, own in _DERIVED if word.endswith(ending))
-    return next((known[form] for form in (word, f"{stem}-", *verbs) if form in known), ("word", stem))
+    return next((known[form] for form in (word, f"{root}-", *verbs) if form in known), ("word", root))
 
 
 @cache
@@ -118,7 +117,7 @@ def _lexicon() -> dict[str, tuple[Kind, str]]:
     }
     for kind, lines in meanings.items():
         for line in map(str.split, lines.strip().splitlines()):
-            known |= {form: (kind, line[0]) for word in line for form in (word, f"{_stem(word)}-")}
+            known |= {form: (kind, line[0]) for word in line for form in (word, f"{stem(word)}-")}
     grammar: dict[Kind, str] = {
         "filler": lexicon.FILLER,
         "negation": lexicon.NEGATIONS,
@@ -127,14 +126,3 @@ def _lexicon() -> dict[str, tuple[Kind, str]]:
         "target": lexicon.TARGETS,
     }
     return known | {word: (kind, word) for kind, text in grammar.items() for word in text.split()}
-
-
-def _stem(word: str) -> str:
-    return str(_stemmer().stemWord(word))
-
-
-@cache
-def _stemmer() -> Any:
-    import Stemmer
-
-    return Stemmer.Stemmer("english")
