@@ -12,6 +12,7 @@ import numpy as np
 
 from intentnet.planning.retrieval import Floats, best
 from intentnet.planning.rule.judging import Signs, chance, weigh
+from intentnet.planning.rule.lexicon import ASKING, DEEDS, SYNONYMS
 from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Memory
 from intentnet.planning.rule.ports import meaning
@@ -32,12 +33,15 @@ WEIGHTS = {
     "usual": -5.0,  # a prediction counts for what it adds to how often the tool is used anyway
     "companion": 1.5,
     "hinted": 1.0,
+    "ordered": 2.0,
+    "takes_count": 2.5,
 }
 _PER_PART = 8
 _OVERALL = 25
 _RECALLED = 25
 _FEWEST = 40
 _NEGLIGIBLE = 0.05
+_CLEAR_LEAD, _ANY_LEAD = 0.7, 0.02
 MOST_STEPS = 16
 
 
@@ -84,12 +88,14 @@ def candidates(matching: Matching, memory: Memory) -> Candidates:
             f"{part}_cues": (cues @ members[:, within]).max(axis=1),
         }
     required = [toolset.required(tool) for tool in tools]
-    said = set(wording.terms)
+    said, is_counted = set(wording.terms), wording.says_how_many()
     near = {*pairwise(wording.terms), *zip(wording.terms, wording.terms[2:], strict=False)}
     signs |= {
         "name_said": (name[:, 0] + signs["sentence_name"]) / 2,
         "purpose_said": (purpose_[:, 0] + signs["sentence_purpose"]) / 2,
         "name_in_order": np.array([_in_order(toolset.word_pairs(tool), near) for tool in tools]),
+        "ordered": _ordered(matching, tools, lead[:, first_clause:]),
+        "takes_count": signs["clause_lead"] * [is_counted and toolset.takes_count(tool) for tool in tools],
         "takes_said": takes[:, 0],
         "gives_said": gives[:, 0],
         "required_unsaid": np.array([sum(not port.name & said for port in each) for each in required]),
@@ -148,6 +154,26 @@ def _in_turn(matching: Matching, memory: Memory, tools: list[int], signs: Signs)
         ties |= {key: np.maximum(ties[key], sure * np.array(values)) for key, values in latest.items()}
         ties |= {"rivals": ties["rivals"] + sure * (home == home[taken]), "taken": ties["taken"] + sure}
     return kept
+
+
+def _ordered(matching: Matching, tools: list[int], leads: Floats) -> Floats:
+    """How it leads the tools that a clause names by verb and object, as "save a.txt" does `write_file`."""
+    wording, ordered = matching.wording, np.zeros(len(tools))
+    names = [matching.toolset.own_terms(tool) for tool in tools]
+    for clause, lead in zip(wording.clauses, leads.T, strict=True):
+        if (at := wording.verb_at(clause)) is None:
+            continue
+        verbs, said = _meant([wording.terms[at]]), _meant(wording.terms[wording.tokens_in(clause)])
+        alone = None if wording.terms[at] in ASKING else frozenset([wording.terms[at]])
+        named = lead * [name == alone or bool(name & verbs and name & said - verbs) for name in names]
+        # In "save the current time to a.txt" another tool leads, and the verb still needs its own.
+        enough = _ANY_LEAD if wording.terms[at] in DEEDS else _CLEAR_LEAD
+        ordered = np.maximum(ordered, (named / max(named.max(), enough)) ** 4)
+    return ordered
+
+
+def _meant(terms: list[str]) -> set[str]:
+    return {each for term in terms for each in (term, *SYNONYMS.get(term, ()))}
 
 
 def _in_order(written: list[list[tuple[str, str]]], near: set[tuple[str, str]]) -> float:

@@ -75,11 +75,11 @@ class Correction(Struct):
 
 
 def judge(signs: Signs, weights: Mapping[str, float], correction: Correction | None) -> Floats:
-    """Log odds. A correction that was fitted to other signs, by another version, does not apply."""
+    """Log odds. A correction that was fitted to signs that this version lacks does not apply."""
     if not signs:
         return np.zeros(0)
     odds = weigh(signs, weights)
-    return correction.odds(signs, odds) if correction and correction.signs == list(signs) else odds
+    return correction.odds(signs, odds) if correction and signs.keys() >= {*correction.signs} else odds
 
 
 class Learned(Struct):

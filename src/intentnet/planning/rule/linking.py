@@ -11,6 +11,7 @@ from intentnet.planning.rule.flow import Flow
 from intentnet.planning.rule.judging import Signs, weigh
 from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Memory
+from intentnet.planning.rule.passing import is_spelled_out, pass_results, text_parameter
 from intentnet.planning.rule.ports import Port, meaning, name_fit, type_fit
 from intentnet.planning.rule.steps import Step, Wire
 from intentnet.planning.rule.structure import among_links, placing, shape
@@ -32,6 +33,8 @@ WEIGHTS = {
     "habit": 4.0,
 }
 _LINKED_ABOVE = 0.3
+_PASSED = 0.85
+"""The least chance of a link that `pass_results` made."""
 _CROWDED_IN_ABOVE = 0.6
 """For a source whose place another has taken."""
 
@@ -74,9 +77,12 @@ class Linking:
         if self.pairs:  # what other tools have taught must not undo an order that the request states
             is_stated = self.signs["ordered_write"] * (self.signs["together"] == 0)
             chances = np.maximum(chances, 0.9 * is_stated)
+        pass_results(self._wording, self._toolset, self._memory, self.steps)
         for at in np.argsort(-chances, kind="stable"):
             source, target = self.pairs[at]
-            if source.waits_for(target):
+            if source in target.after:
+                decisions.append(max(chances[at], _PASSED))
+            if source.waits_for(target) or source in target.after:
                 continue
             wires = self._wires[source, target]
             free = [wire for wire in wires if wire.wanted.key not in target.wires]
@@ -85,7 +91,7 @@ class Linking:
             decisions.append(chances[at] if is_linked else 1 - chances[at])
             if is_linked:
                 target.after.append(source)
-                usable = (wire for wire in free if wire.is_certain or self._may_guess(wire, source, target))
+                usable = (wire for wire in free if self._may_use(wire, source, target))
                 if wire := next(usable, None):
                     target.wires[wire.wanted.key] = source, wire
         for source, target in self.pairs:
@@ -93,8 +99,14 @@ class Linking:
                 self._fill_gaps(source, target)
         return decisions
 
-    def _may_guess(self, wire: Wire, source: Step, target: Step) -> bool:
+    def _may_use(self, wire: Wire, source: Step, target: Step) -> bool:
         """An unsure field only fills a gap, and only where the request speaks of an earlier result."""
+        if wire.is_certain:
+            return not is_spelled_out(self._wording, self._toolset, target, wire.wanted)
+        is_unknown = not wire.given.route and not wire.given.kind
+        is_text = wire.wanted is text_parameter(self._toolset, target.tool)
+        if is_unknown and not is_text and may_change_things(self._toolset.tools[target.tool]):
+            return False  # in "get the status and commit it", the status is no commit message
         said = self._wording.terms[self._wording.tokens_in(target.span)]
         speaks_of_it = not (wire.given.name | self._toolset.name_terms(source.tool)).isdisjoint(said)
         is_gap = wire.wanted.required and wire.wanted.key not in target.values

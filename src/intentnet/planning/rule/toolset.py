@@ -12,13 +12,14 @@ from intentnet.planning.retrieval import TermIndex
 from intentnet.planning.rule import ports
 from intentnet.planning.rule.lexicon import FILLER, LOOKING
 from intentnet.planning.rule.wording import Wording
-from intentnet.planning.terms import terms
+from intentnet.planning.terms import is_chinese, terms
 from intentnet.tools import names
 
 _FIELD_WEIGHTS = (2.5, 1.5, 0.5, 0.3)
 _PROFILE_WEIGHTS = (2, 1, 0.3, 0.1)
 _LONGEST_DESCRIPTION = 600
 _HANDLES = ports.meaning("id uuid name")
+_COUNTS = ports.meaning("count limit max top")
 
 
 class Toolset:
@@ -50,6 +51,8 @@ class Toolset:
         self.parameters = cache(lambda n: ports.parameters(tools[n]))
         self.results = cache(lambda n: ports.results(tools[n]))
         self.name_terms = cache(lambda n: ports.meaning(short_name(tools[n])))
+        self.own_terms = cache(lambda n: self.name_terms(n) - ports.meaning(tools[n].name.rpartition(":")[0]))
+        """Without the server's name: `git_commit` only commits."""
         self.required = cache(lambda n: [port for port in self.parameters(n) if port.required])
         self.needs = cache(lambda n: [port.holds for port in self.required(n)])
         self.gives = cache(lambda n: {port.holds for port in self.results(n) if port.name})
@@ -59,6 +62,11 @@ class Toolset:
     def number(self, name: str) -> int | None:
         """Of the tool that a graph calls by this name."""
         return self._numbers.get(names.canonical(name), self._by_bare_name.get(name))
+
+    def takes_count(self, tool: int) -> bool:
+        return any(
+            port.name & _COUNTS for port in self.parameters(tool) if port.kind in ("integer", "number")
+        )
 
     def looks_up(self, source: int, target: int, wording: Wording) -> bool:
         """Whether the first tool finds an identifier that the second needs and the request does not give."""
@@ -109,7 +117,7 @@ def _word_pairs(text: str) -> list[tuple[str, str]]:
 
 def _with_characters(text: str) -> list[str]:
     """Chinese words that differ often share a character."""
-    return terms(text) if text.isascii() else [*terms(text), *(c for c in text if "\u3400" <= c <= "\u9fff")]
+    return terms(text) if text.isascii() else [*terms(text), *filter(is_chinese, text)]
 
 
 def _schema_text(schema: Any, depth: int = 3) -> str:

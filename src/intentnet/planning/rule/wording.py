@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from intentnet.planning.retrieval import Floats
-from intentnet.planning.rule.lexicon import FILLER
+from intentnet.planning.rule.lexicon import FILLER, VERBS
 from intentnet.planning.terms import WORD, is_chinese, terms
 
 Span = tuple[int, int]
 _LITERAL = re.compile(
     r"""(?<![A-Za-z0-9])'(?:[^'\n]|'(?=[a-z])){1,300}'(?![A-Za-z0-9])|"[^"\n]*"|“[^”]*”|‘[^’]*’|「[^」]*」|《[^》]*》"""
-    r"|`[^`]*`|https?://[!-~]*[\w/]|(?<![\w./@-])[\w./@-]+\.[A-Za-z]\w{1,4}\b",
+    r"|`[^`]*`|https?://[!-~]*[\w/]|(?<![\w./@-])[\w./@-]+\.[A-Za-z]\w{1,4}\b"
+    r"|(?<![\w./])(?:~|\.\.?)?/[\w./-]*\w|\b[A-Za-z]:\\[\w.\\-]*\w",
     re.ASCII,
 )
 _THEN = r"\b(?:then|after(?:wards?| that| this)?|next,|finally|lastly|once)(?!\w)|然后|接着|之后|随后|最后|再"
@@ -24,6 +25,9 @@ _SENTENCE_END = re.compile(rf"[.!?;]\s+|[。！？；\n]|(?={_THEN}|{_ALSO})", r
 _CLAUSE_END = re.compile(r",\s|[，]|(?=\b(?:and|but|before|without|while)\s|但)", re.I)
 _SEQUENCE = re.compile(rf"{_THEN}|\bbefore\b", re.I)
 _ADDS_STEP = re.compile(rf"\s*(?:{_THEN}|{_ALSO}|and \w+ (?:it|them|the|an?|my|me)\b)", re.I)
+_OPENING = re.compile(
+    rf"(?:[\s,，]|{_THEN}|{_ALSO}|and\b|please\b|first\b|请|帮我|先)*(?P<object>把|将)?", re.I
+)
 _CONDITION = re.compile(
     r"\b(?:unless|otherwise|(?:only|and|but|then) if)\b|(?:^|[.,;]\s+)if\b(?! possible| you)"
     r"|(?<!check)(?<!see)(?<!know)(?<!me)(?<!determine)(?<!verify) if (?:it|they|there)\b|如果|否则|除非",
@@ -34,6 +38,12 @@ _POINTS_BACK = re.compile(
     r"\b(?:it|its|them|their|th(?:at|is|ese|ose)|each|result\w*|output|the \w+ed)\b|它|其|该|这|结果|每|上述",
     re.I,
 )
+_NO_OBJECT = re.compile(
+    r"\b(?:save|write|store|send) (?:to|into|in|as)\b|[写存发][入到进给为]|保存|内容", re.I
+)
+_NEW_TEXT = re.compile(
+    r"\b(?:write|save) an? (?:\w+ )?(?!copy|backup|list)(?P<kind>\w+) (?:about|of|on|from) (?:it|th)", re.I
+)
 _EACH = re.compile(r"\b(?:each|every|all|them|their|those|these)\b|每|所有|全部|逐|它们|这些", re.I)
 _NEGATION = re.compile(
     r"\b(?:(?:do not|don['’]?t|never|no need to|must not|should not|shouldn['’]t|but not)\s+"
@@ -43,6 +53,8 @@ _NEGATION = re.compile(
     re.I,
 )
 _ADDRESS = re.compile(r"https?://|www\.")
+_FILE_NAME = re.compile(r"[\w./\\:~-]+\.(?!com$|org$|net$)[A-Za-z]\w{1,4}", re.ASCII)
+_HOW_MANY = re.compile(r"(?:\b(?:last|latest|first|top|recent) |最[近新]的? ?|前 ?)(?=\d)", re.I)
 _QUOTES = "'\"`“”‘’「」"
 _PARTICIPLE = re.compile(r"[A-Za-z]+ed\b")
 _MEDIA = MimeTypes().types_map[True]
@@ -89,8 +101,11 @@ class Wording:
             if is_chinese(word[0]) and len(word[0]) > 1:
                 found += [Token(c, word.start() + n, weight * _LONE_CHARACTER) for n, c in enumerate(word[0])]
         for start, end in self._literals:  # a file's name says what kind of thing it holds
-            if kind := _MEDIA.get("." + self.text[start:end].strip(_QUOTES).rpartition(".")[2].lower()):
+            value = self.text[start:end].strip(_QUOTES)
+            if kind := _MEDIA.get("." + value.rpartition(".")[2].lower()):
                 found += [Token(term, start, _IN_LITERAL) for term in terms(kind.partition("/")[0])]
+            if _FILE_NAME.fullmatch(value) and not _ADDRESS.match(value):
+                found.append(Token("file", start, _IN_LITERAL))
         return sorted((token for token in found if token.term not in FILLER), key=lambda token: token.at)
 
     def _parts(self, starts: list[int]) -> list[Span]:
@@ -127,6 +142,17 @@ class Wording:
     def quote(self, span: Span) -> str:
         return self.text[slice(*span)].strip(" \r\n,.;，。；")
 
+    def verb_at(self, span: Span) -> int | None:
+        """The token with which a clause gives an order, if it opens with a known verb."""
+        inside = self.tokens_in(span)
+        opening = _OPENING.match(self._bare, *span)
+        start = opening.end() if opening else span[0]
+        verbs = (
+            n for n in range(inside.start, inside.stop) if self.terms[n] in VERBS and self.weights[n] == 1
+        )
+        fronted = bool(opening and opening["object"])
+        return next((n for n in verbs if fronted or self.places[n] == start), None)
+
     def adds_step(self, span: Span) -> bool:
         return bool(_ADDS_STEP.match(self._bare, *span))
 
@@ -150,6 +176,23 @@ class Wording:
 
     def points_back(self, span: Span) -> bool:
         return bool(_POINTS_BACK.search(self._bare, *span))
+
+    def hands_over(self, span: Span) -> bool:
+        """Whether it speaks of an earlier result, or leaves that unsaid, as "save to a.txt" does."""
+        return self.points_back(span) or bool(_NO_OBJECT.search(self._bare, *span))
+
+    def has_quoted(self, value: object, span: Span) -> bool:
+        inside = (self.text[start:end] for start, end in self._literals if span[0] <= start < span[1])
+        return any(each[0] in _QUOTES and each[1:-1] == value for each in inside)
+
+    def new_text_at(self, span: Span) -> int | None:
+        """The token for what is to be composed, as "poem" in "write a poem about it"."""
+        found = _NEW_TEXT.search(self._bare, *span)
+        tokens = self.tokens_in(found.span("kind")) if found else slice(0, 0)
+        return tokens.start if tokens.start < tokens.stop else None
+
+    def says_how_many(self) -> bool:
+        return bool(_HOW_MANY.search(self._bare))
 
     def says_each(self, span: Span) -> bool:
         return bool(_EACH.search(self._bare, *span))

@@ -55,7 +55,7 @@ def _reference(source: str, wire: Wire, node: dict[str, Any]) -> Any:
             return f"${{[each{within} for each in {items}]}}"
         if node.setdefault("for_each", f"${{{items}}}") == f"${{{items}}}":
             path = f"item{within}"
-    if wanted == "string" and wire.given.kind not in ("", "string"):
+    if wanted == "string" and wire.given.kind != "string" and (wire.given.kind or not route):
         path = f"str({path})"
     return [f"${{{path}}}"] if wanted == "array" and wire.given.kind not in ("", "array") else f"${{{path}}}"
 

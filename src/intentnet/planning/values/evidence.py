@@ -11,11 +11,15 @@ from intentnet.planning.values.fitting import NUMERIC, named_values, value_for
 from intentnet.planning.values.numbers import UNITS
 from intentnet.planning.values.slots import FORMS, Slot, read_slots
 from intentnet.planning.values.weights import FIT, UNLIKELY
-from intentnet.planning.values.words import Text, is_chinese, terms, vocabulary
+from intentnet.planning.values.words import Text, is_chinese, stem, terms, vocabulary
 from intentnet.schemas import Schema
 
 _LOOSE = ("phrase", "chinese", "clause")
 _LABELS = vocabulary(": ： = is as 是 为 叫")
+_TOWARDS = vocabulary("to into as 到 入")
+_WRITING = terms("write save store")
+_FOLDERS = frozenset(terms("folder repository"))
+_EXTENSION = re.compile(r"\w\.(?!git$)[a-z]{2,4}$")
 MOST_OPTIONS = 12
 
 Seen = Callable[[str, str], bool]
@@ -164,6 +168,8 @@ def _options(
             features["rest of clause"] = 1
         elif kind in FORMS and kind != sort and any(other.sort == kind for other in call.slots):
             features["form of another"] = 1
+        if kind == "path":
+            features |= _path_verdicts(call, slot, each)
         if slot.role:
             features[f"{slot.role}<{each.before}"] = 1
         if slot.many and not each.items and "listed" in each.traits:
@@ -191,6 +197,16 @@ def _options(
         if len(alike) == 2:
             pick(alike, key=lambda each: each.candidate.first).features["in order"] = 1
     return found
+
+
+def _path_verdicts(call: Call, slot: Slot, path: Candidate) -> dict[str, float]:
+    """The `source` of `move_file` is a path, and a `repo_path` is no file."""
+    of_files = call.topic.get(stem("file")) == 1
+    return {
+        "path for file tool": of_files and bool(slot.role) and slot.sort in ("other", "place"),
+        "file for folder": not _FOLDERS.isdisjoint(slot.name) and bool(_EXTENSION.search(path.text)),
+        "written to": path.before in _TOWARDS and any(call.topic.get(term) == 1 for term in _WRITING),
+    }
 
 
 def _unit_verdict(slot: Slot, unit: str) -> str:
