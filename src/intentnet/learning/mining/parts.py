@@ -13,8 +13,10 @@ Path = tuple[Any, ...]
 EACH = ("each",)
 """In a path: the index of the item that a repeated call is at."""
 MASKED = re.compile(r"\[masked\]|\[hidden\]|\[secret:[^\]]+\]")
-PIECE = re.compile(r"[^\W_\u2e80-\u9fff]+|\S")
-_LETTER = re.compile(r"[^\W_\u2e80-\u9fff]")
+_LETTER = r"[^\W_\u2e80-\u9fff]"
+PIECE = re.compile(rf"{_LETTER}+(?:(?<=\d)\.(?=\d){_LETTER}+)*|\S")
+"""A word, a number with its dots, as in v1.0, or any other character."""
+_WITHIN_A_PIECE = re.compile(rf"(?<={_LETTER})(?={_LETTER})|(?<=\d)(?=\.\d)|(?<=\d\.)(?=\d)")
 _MOST_PARTS = 2000
 _MOST_LINES = 200
 _MOST_WORDS = 12
@@ -78,12 +80,7 @@ def text_of(value: Any) -> str | None:
 def position(needle: str, text: str) -> int:
     """As `text.find`, but never within a word or a number."""
     at = text.find(needle) if needle else -1
-    while at >= 0:
-        end = at + len(needle)
-        if not (at and _LETTER.match(text, at - 1) and _LETTER.match(needle)) and not (
-            _LETTER.match(text, end) and _LETTER.match(text, end - 1)
-        ):
-            break
+    while at >= 0 and (_WITHIN_A_PIECE.match(text, at) or _WITHIN_A_PIECE.match(text, at + len(needle))):
         at = text.find(needle, at + 1)
     return at
 

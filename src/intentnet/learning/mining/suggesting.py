@@ -19,7 +19,6 @@ from intentnet.learning.model import Suggestion, TraceCall
 from intentnet.problems import IntentnetError, shorten
 
 _ID_NAME = re.compile(r"(?i)(id|number|no)$")
-_WITHIN_NUMBER = re.compile(r"(?<=\d)(?=[.:-]\d)|(?<=\d[.:-])(?=\d)")
 _MOST_REPLAYS = 50
 _MOST_EXAMPLES = 5
 _LONGEST_PHRASING = 300
@@ -116,26 +115,17 @@ def _phrasings(routine: Routine, binder: Binder, plain: str) -> list[str]:
 
 
 def _with_slots(request: str, values: dict[str, str]) -> list[str]:
-    """Words and slots in turn. Nothing, if a value is there only as part of a number, as v1 is in v1.0."""
+    """Words and slots in turn. Nothing, if a value is there as part of a number, as v1 is in v1.0."""
     pieces = [re.sub(r"\{(\w+)\}", r"\1", request)]
     for name, value in sorted(values.items(), key=lambda each: -len(each[1])):
+        in_a_number = re.compile(rf"\b{re.escape(value)}(?<=\d)[.:-]\d|\d[.:-](?=\d){re.escape(value)}\b")
+        if value and any(map(in_a_number.search, pieces[::2])):
+            return []
         for at in range(0, len(pieces), 2):
-            if (start := _whole_position(value, pieces[at])) >= 0:
+            if (start := position(value, pieces[at])) >= 0:
                 pieces[at : at + 1] = pieces[at][:start], f"{{{name}}}", pieces[at][start + len(value) :]
                 break
-        else:
-            if any(position(value, piece) >= 0 for piece in pieces[::2]):
-                return []
     return pieces
-
-
-def _whole_position(value: str, text: str) -> int:
-    passed = 0
-    while (found := position(value, text[passed:])) >= 0:
-        start, passed = passed + found, passed + found + len(value)
-        if not _WITHIN_NUMBER.match(text, start) and not _WITHIN_NUMBER.match(text, passed):
-            return start
-    return -1
 
 
 def _spoken(value: Any) -> str:
