@@ -5,6 +5,7 @@ import pytest
 import rig
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     return min(os.cpu_count() + 1, 8)  # many tests wait for a server or a timeout
 
