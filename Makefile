@@ -12,7 +12,7 @@ export OTEL_SDK_DISABLED := true
 unexport PYTHONDONTWRITEBYTECODE
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo test test-scale test-newest-graphgpt soak bench lint format schema constraints
+.PHONY: demo test test-slow test-newest-graphgpt soak bench lint format schema constraints
 
 demo: $(VENV)/.examples
 	rm -rf build/demo && mkdir -p build/demo
@@ -22,8 +22,8 @@ demo: $(VENV)/.examples
 test: $(VENV)/.dev $(CREW_VENV)/.ready $(NPM_SERVERS)/node_modules
 	$(BIN)/pytest -q -n auto -rs
 
-test-scale: $(VENV)/.dev
-	$(BIN)/pytest -q -rs -m scale tests/temporal
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -q -rs -m slow
 
 test-newest-graphgpt: $(GRAPHGPT_VENV)/.ready
 	$(GRAPHGPT_VENV)/bin/pytest -q tests/graphgpt

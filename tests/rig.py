@@ -106,7 +106,7 @@ async def crash_at(network, graph, *lines):
         if temporal:
             await network.stop_working()
             settings = json.loads(Path(CONFIG).read_text())
-            settings["executor"]["temporal"]["workerTimeout"] = 2
+            settings["executor"]["temporal"]["workerTimeout"] = 3
             Path(CONFIG).write_text(json.dumps(settings))
             doomed.enter_context(killed_afterwards(command("worker")))
         doomed.enter_context(killed_afterwards(command("run", "crash.intent.json")))

@@ -189,7 +189,7 @@ async def test_a_long_run_continues_as_new_and_outlives_its_earlier_histories(te
     assert sorted(calls()) == sorted([*map(str, range(90)), "last"])
 
 
-@pytest.mark.scale
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 async def test_a_fan_out_of_20_000_items_completes_within_the_servers_own_limits(temporal, tmp_path):
     each = node("each", "double", args={"n": "${item}"}, for_each="range(20000)")

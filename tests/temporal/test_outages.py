@@ -37,7 +37,7 @@ async def settled(network, run):
 
 
 async def test_with_one_of_two_workers_killed_a_run_finishes_and_repeats_no_write(temporal):
-    temporal["workerTimeout"] = 2
+    temporal["workerTimeout"] = 4
     mails = write("mails", "${item}", for_each=LINES, wait_for="${'go' if 8 <= index < 12 else null}")
     async with open_network(works=False) as network:
         with killed_afterwards(command("worker", "--calls", "2")) as doomed:

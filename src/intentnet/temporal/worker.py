@@ -26,6 +26,10 @@ async def work(config: Config, settings: Temporal, catalogue: Catalogue, calls: 
     connection, parcels = Connection(settings, config.credentials), Parcels(settings, config.credentials)
     await connection.workers()  # a wrong namespace or key is told better here than by the SDK's worker
     await parcels.check()
+    # Loading servers and modules during a call would use up its time, and hold back its heartbeats.
+    await catalogue.list(refresh=True)
+    for warning in catalogue.warnings:
+        _logger.warning("%s", warning)
     with closing(Tracer(config)) as tracer:
         stepper, callers = Stepper(config, parcels, tracer), Callers(catalogue, config.credentials, parcels)
         worker = Worker(
