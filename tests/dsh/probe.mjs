@@ -18,6 +18,15 @@ export function apply(ctx, { capabilities }) {
   for (const name of ['forbidden', 'delicate', 'mirror', 'analyse', 'banned']) tool(name, async args => args)
   tool('half_pair', async () => 'a\ud83d\u2028b')
   tool('overdue', (_, { signal }) => aborted(signal), { timeoutMs: 20 })
+  tool('fetch_overdue', async () => null)
+  ctx.on('tools/execute', (exec, next) => exec.name !== 'fetch_overdue' ? next()
+    : { isError: true, content: [], error: { message: 'web fetch timed out', info: { name: 'WebError', code: 'WEB_FETCH_TIMEOUT' } } })
+  tool('get_stopped', async (_, { agent }) => (agent.cancel({ kind: 'user' }), null))
+  tool('kill_job', async ({ session }) => {
+    const jobs = ctx.get('jobs')
+    jobs.kill(jobs.list(session)[0].id, session, 'by the user')
+    return null
+  })
   tool('hide', async ({ names }, { agent }) => (agent.ctx.get('tools').restrict({ deny: names }), null))
   tool('add_tool', async ({ name }) => (tool(name, async () => "the host's"), null))
   tool('use_store', ({ method, args }) => ctx.get('cspStore')[method](...args))

@@ -1,12 +1,13 @@
 """Graphs over the tools, model and subagents of the real DSH."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from graphs import edge, graph, node
 from harness import Call, Failure, why_no_sandbox
-from terminal import intentnet, write
+from terminal import intentnet, wait_until, write
 
 needs_sandbox = pytest.mark.skipif(bool(why_no_sandbox()), reason=why_no_sandbox() or "")
 
@@ -101,15 +102,32 @@ def test_a_server_of_the_plugins_own_config_needs_approval(run):
     "slow",
     [
         only("dsh:overdue"),
+        only("dsh:fetch_overdue"),
         only("mcp::hasty:sleep", seconds=2),
         pytest.param(
             only("dsh:bash", command="sleep 2", description="Wait", timeoutMs=50), marks=needs_sandbox
         ),
     ],
-    ids=["tool", "mcp", "bash"],
+    ids=["tool", "fetch", "mcp", "bash"],
 )
 def test_the_hosts_timeout_leaves_a_write_in_doubt(run, slow):
     assert [each["kind"] for each in run(slow)["pending"]] == ["in_doubt"]
+
+
+@pytest.mark.parametrize("more", [{}, {"schema": {"type": "object"}}], ids=["text", "schema"])
+def test_a_subagent_that_is_stopped_midway_is_in_doubt(dsh, run, more):
+    dsh.model.on("Begin the work", Call("get_stopped"))
+    reply = run(only("agent", prompt="Begin the work", **more))
+    assert [each["kind"] for each in reply["pending"]] == ["in_doubt"]
+
+
+@needs_sandbox
+def test_a_command_whose_job_is_killed_is_in_doubt(dsh, run, session):
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(run, only("dsh:bash", command="touch begun; sleep 20", description="Wait"))
+        wait_until(Path("begun").exists)
+        assert not dsh.session().call("kill_job", session=session.id).is_error
+    assert [each["kind"] for each in reply.result()["pending"]] == ["in_doubt"]
 
 
 @needs_sandbox

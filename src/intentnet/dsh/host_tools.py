@@ -30,7 +30,7 @@ _AGENT = ToolInfo(
     },
 )
 # The tool was started, and what it did is not known.
-_UNKNOWN_CODES = ("TOOL_TIMEOUT", "ABORTED", "INVALID_TOOL_OUTPUT")
+_UNKNOWN_CODES = ("TOOL_TIMEOUT", "WEB_FETCH_TIMEOUT", "ABORTED", "INVALID_TOOL_OUTPUT")
 # The host gives its MCP client's errors no code.
 _UNANSWERED = re.compile(r"(MCP error -?\d+: )?(Request timed out|Connection closed|fetch failed)")
 _LONGEST_HOST_NAME = 64
@@ -138,6 +138,8 @@ def _command_result(value: Any) -> Any:
         return {"exitCode": code, "stdout": stdout, "stderr": {"text": "", "truncated": False}}
     if value.get("timedOut"):
         raise OutcomeUnknown("the host stopped the command at its timeout")
+    if "stopped" in value:
+        raise OutcomeUnknown(f"the command's job was stopped: {value['stopped']}")
     if value.get("kind") == "promoted":
         raise OutcomeUnknown(f"the command passed the host's timeout, and goes on as job {value['jobId']}")
     return value
@@ -151,6 +153,8 @@ async def _start_agent(call: LiveCall, prompt: str, schema: dict[str, Any] | Non
         ended = await call.request("subagent", label=shorten(" ".join(prompt.split()), 60), request=request)
     except HostError as error:
         raise ToolError(f"the host's subagent failed: {error}") from None
+    if ended["stopReason"] == "aborted":
+        raise OutcomeUnknown("the subagent was stopped before it finished")
     text = "".join(block["text"] for block in ended.get("output", []) if block["type"] == "text")
     if schema is not None and "structured" not in ended:
         raise ToolError(f"the subagent gave no result that fits the schema. It said: {shorten(text)}")
