@@ -230,3 +230,11 @@ def test_the_commands_serve_the_example_of_the_docs():
     )
     shown = intentnet("templates", "preview", "link-check", "--args", {"folder": "manual"}).out
     assert "pages in manual" in shown and "3 agents when every list has 2 items, 11 with 10" in shown
+
+
+async def test_a_script_that_dsh_would_cut_is_not_handed_to_a_model():
+    write("long/long.js", template(f"return '{'x' * 45_000}'", name="long"))
+    async with Network({"templates": {"templatesDir": "long"}}) as network:
+        assert len((await network.run_template("long"))["script"]) > 45_000
+        with pytest.raises(IntentnetError, match="over 40 KB"):
+            await network.wf_template_run("long")

@@ -24,7 +24,7 @@ BOUNDARY = (
     "Use a workflow only when the user asks for one, or for large multi-agent orchestration. "
     "For one or two delegations, use a subagent."
 )
-_MOST_SCRIPT_BYTES = 4 * PAGE_BYTES
+_MOST_SCRIPT_BYTES = 40_000  # DSH cuts the middle out of a reply of about 50,000 characters
 Args = Annotated[dict[str, Any] | None, about("The template's arguments.")]
 Name = Annotated[str, about("A template's name, or its file.")]
 
