@@ -89,7 +89,7 @@ def _build(document: Document, file: Path | None, *, trusted: bool) -> Config:
         credentials=find_credentials(servers.values(), settings, os.environ),
         sources=[absolute(path, folder) for path in source_list(settings)],
         planner=settings.planner,
-        executor=replace(settings.executor, temporal=temporal and locate_temporal(temporal, folder)),
+        executor=replace(settings.executor, temporal=temporal and locate_temporal(temporal, located)),
         observability=Observability(observability.enabled, absolute(observability.log_path, folder)),
         journal_path=Path(located(settings.journal.path) or workspace_state_folder(folder), JOURNAL_FILE),
         learning=settings.learning,

@@ -1,12 +1,10 @@
 """The settings under `executor.temporal`."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from intentnet.config.servers import absolute
 from intentnet.config.settings import Temporal, Tls
 from intentnet.documents import Document
 from intentnet.problems import Problem
@@ -29,10 +27,7 @@ def check_temporal(temporal: Temporal, document: Document) -> Iterator[Problem]:
         yield problem("tls", "it has only one of `cert` and `key`", "Give both, or neither.")
 
 
-def locate_temporal(temporal: Temporal, folder: Path) -> Temporal:
-    def located(path: str | None) -> str | None:
-        return path and str(absolute(path, folder))
-
+def locate_temporal(temporal: Temporal, located: Callable[[str | None], str | None]) -> Temporal:
     tls, storage = temporal.tls, temporal.storage
     if isinstance(tls, Tls):
         tls = replace(tls, ca=located(tls.ca), cert=located(tls.cert), key=located(tls.key))

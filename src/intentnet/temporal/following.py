@@ -11,7 +11,7 @@ from intentnet.bulk import without_collecting
 from intentnet.credentials import Credentials
 from intentnet.engine import events
 from intentnet.engine.execution import Execution
-from intentnet.engine.log import decode_program, events_of
+from intentnet.engine.log import events_of
 from intentnet.engine.progress import Listener, Progress, tell, updates_of
 from intentnet.engine.report import Reporter, Run
 from intentnet.problems import IntentnetError, Problem
@@ -28,9 +28,7 @@ class Follower:
         self._connection = connection
         self._applied = len(trail.batches)
         self._told: set[str] = set()
-        with without_collecting():
-            history = events_of(trail.batches)
-            self.execution = Execution.replay(decode_program(trail.program), history, credentials, self._note)
+        self.execution = trail.log().replay(credentials, self._note)
 
     def report(self, warnings: list[Problem], *, detailed: bool = False) -> Run:
         with without_collecting():

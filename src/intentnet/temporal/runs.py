@@ -77,15 +77,16 @@ class TemporalRuns:
         execution, program = begin(launch, host, self._config, None, reused), launch.program
         run_id, now, room = f"r-{os.urandom(6).hex()}", execution.started.at, messages.VALUE_ROOM
         card = Card(program.root.part.id, host.session, has_file(program.encoded), now, now)
+        first_batch = encode(execution.outbox)
         journey = Journey(
             messages.FORMAT,
             card,
             await self._parcels.pack(run_id, program.encoded, room, "this graph"),
-            [await self._parcels.pack(run_id, encode(execution.outbox), room, "this input")],
+            [await self._parcels.pack(run_id, first_batch, room, "this input")],
             self._settings.worker_timeout,
         )
         trail = Trail(self._connection, self._parcels, run_id)
-        trail.know_start(card, program.encoded, [encode(execution.outbox)])
+        trail.know_start(card, program.encoded, [first_batch])
         follower = Follower(self._connection, trail, self._config.credentials)
         client = await self._connection.client()
         # From here on it may have started, so whoever gives up waiting must know its id.

@@ -6,6 +6,7 @@ from typing import Any, get_args
 from nicegui import ui
 
 from intentnet.engine.report import Run, RunStatus, RunSummary
+from intentnet.engine.runs import FINAL
 from intentnet.engine.timeline import Timeline, timeline_of
 from intentnet.network import Network
 from intentnet.operations import runs
@@ -20,7 +21,6 @@ from intentnet.studio.run_parts import duration, node_view, timeline_view
 
 _PAGE = 50
 _MOST_QUESTIONS = 10
-_FINAL = ("ok", "rejected", "cancelled")
 
 
 def register(network: Network) -> None:
@@ -102,7 +102,7 @@ class _RunPage:
         if not self._is_laid_out or run != self._run:
             self._run, self._timeline = run, timeline_of(await self._network.workspace.runs.log(self._id))
             self._draw()
-        return run.status not in _FINAL or bool(run.pending)
+        return run.status not in FINAL or bool(run.pending)
 
     def _draw(self) -> None:
         run, statuses = self._run, self._statuses()
