@@ -144,14 +144,91 @@ MINUTES = stored(
 FETCHED = MINUTES.intent.replace("download", "fetch")
 
 
-def test_rare_words_and_values_in_common_let_one_step_be_asked_for_in_other_words():
-    assert match(FETCHED, [MINUTES, *CROWD]) == ("minutes", {})
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("download", "fetch"),
+        ("download", "pull"),
+        ("check the", "go over the"),
+        ("spelling", "typos"),
+        ("the quarterly", "those two quarterly"),
+    ],
+)
+def test_a_near_word_stands_for_the_one_that_it_replaces(old, new):
+    assert match(MINUTES.intent.replace(old, new), [MINUTES, *CROWD]) == ("minutes", {})
 
 
-def test_words_that_the_whole_library_uses_are_no_such_evidence():
-    alike = [stored(f"more{n}", f"{MINUTES.intent}, then delete them") for n in range(20)]
-    found = Matcher().closest(FETCHED, [MINUTES, *alike])
-    assert (found.stored.id, found.objection) == ("minutes", "it would also do 'download'")
+@pytest.mark.parametrize(
+    ("intent", "same", "other"),
+    [
+        ("list the customers in Oslo", "list the clients in Oslo", "list the suppliers in Oslo"),
+        ("list the open pull requests", "show the open PRs", "show the open issues"),
+        ("count the open PRs", "count the open pull requests", "count the open requests"),
+        ("find a house for rent", "find a rental house", "find a house for sale"),
+        ("copy every PDF in ./in", "copy all the PDFs in ./in", "copy all the PNGs in ./in"),
+        ("download the bill for SH-6604", "download SH-6604's bill", "download SH-6605's bill"),
+        ("export the icons of the file", "export the file's icons", "export the task's icons"),
+        ("backup the orders database", "back up the orders database", "back the orders database"),
+        ("delete the files", "remove my files", "delete the tasks"),
+    ],
+)
+def test_a_short_phrasing_is_found_in_other_forms_of_its_words(intent, same, other):
+    graphs = [stored("it", intent)]
+    assert (match(same, graphs), match(other, graphs)) == (("it", {}), None)
+
+
+@pytest.mark.parametrize(("verb", "matches"), [("show", True), ("delete", False), ("publish", False)])
+def test_what_a_deed_is_done_to_must_be_named_in_the_same_words(verb, matches):
+    assert bool(match(f"{verb} the build history", [stored("it", f"{verb} the build logs")])) is matches
+
+
+def test_a_noun_does_not_ask_for_a_deed():
+    asked = "summarize the quarterly board minutes, translate the appendix to French and {}"
+    graphs = [stored("it", asked.format("mail the glossary")), *CROWD]
+    assert match(asked.format("message the glossary"), graphs) == ("it", {})
+    assert match(asked.format("the glossary message"), graphs) is None
+
+
+@pytest.mark.parametrize(
+    "refusal", ["leave out the", "omit the", "refrain from archiving the", "archive none of the"]
+)
+def test_a_negation_without_a_not_is_one(refusal):
+    found = Matcher().closest(MINUTES.intent.replace("archive the", refusal), [MINUTES, *CROWD])
+    assert found.objection == "one of them has a negation that the other lacks"
+
+
+@pytest.mark.parametrize(
+    ("intent", "text"),
+    [
+        (
+            "list the open pull requests of the storefront and post them to the review channel",
+            "merge the open pull requests of the storefront and post them to the review channel",
+        ),
+        (
+            "add a watermark to the holiday photo, remove the background and resize the photo",
+            "remove a watermark from the holiday photo, remove the background and resize the photo",
+        ),
+        (
+            "research the effects of plastic waste in the ocean, write a script and record a voiceover",
+            "research the effects of acid rain in the forest, write a script and record a voiceover",
+        ),
+        (
+            "list the warehouse products with fewer than 10 units left in stock",
+            "list the warehouse products with over 10 units left in stock",
+        ),
+        ("copy the new rows to the archive table", "copy the archive table to the new rows"),
+    ],
+)
+def test_a_word_that_is_changed_in_its_place_is_meant(intent, text):
+    graphs = [stored("it", intent), *CROWD]
+    assert (match(f"please {intent}", graphs), match(text, graphs)) == (("it", {}), None)
+
+
+def test_a_word_is_not_vague_for_sharing_its_stem_with_a_vague_one():
+    asked = "download the weekly podcast, transcribe the long interview and add a chorus"
+    graph = stored("it", f"{asked} effect", "download", "transcribe", "effects")
+    assert match(f"{asked} effect effectively", [graph, *CROWD]) == ("it", {})
+    assert match(asked, [graph, *CROWD]) is None
 
 
 @pytest.mark.parametrize(
@@ -191,7 +268,7 @@ def test_a_step_is_missing_even_if_the_request_has_its_verb_for_another():
 
 
 def test_a_word_that_other_graphs_use_for_a_tool_is_an_extra_step():
-    text = FETCHED.replace("signed originals", "confidential originals").replace("quarterly", "trimester")
+    text = MINUTES.intent.replace("quarterly ", "").replace("signed", "old confidential signed paper")
     teachers = [stored(f"t{n}", f"confidential report {n}", "redact") for n in range(4)]
     assert match(text, [MINUTES, *CROWD]) == ("minutes", {})
     assert match(text, [MINUTES, *CROWD, *teachers]) is None

@@ -8,6 +8,7 @@ from intentnet.planning.library import Shelf, StoredGraph
 from intentnet.planning.phrasings import match_exactly
 from intentnet.planning.stored.objections import Comparison
 from intentnet.planning.stored.profiles import Profile, Wording, leaves
+from intentnet.planning.stored.restating import restated
 from intentnet.planning.stored.slots import LONGEST_NAME, fill
 from intentnet.planning.stored.usage import Usage
 from intentnet.planning.stored.wording import tokens
@@ -19,9 +20,6 @@ _LEAST_REPEATED = 0.3
 _MARGIN = 0.03
 _LEAST_LIKENESS = 0.55
 _LEAST_LIKENESS_WITH_NEW_WORDS = 0.66
-# What lets one doubt pass: the weight of what both say, and its share of what either says.
-_STRONG_EVIDENCE = 10
-_STRONG_LIKENESS = 0.7
 _WEIGHTS = {"action": 1.5, "loose": 0.6, "word": 1.0}
 
 
@@ -100,7 +98,7 @@ def match_same_words(text: str, shelf: Shelf) -> Resemblance | None:
 
 def _compare(whole: Wording, phrasing: Wording, profile: Profile, usage: Usage) -> Resemblance | None:
     input, request = fill(whole, phrasing, profile)
-    comparison = Comparison(request, phrasing, profile, usage)
+    comparison = Comparison(restated(request, phrasing, profile), phrasing, profile, usage)
     request, phrasing = comparison.request, comparison.phrasing
     explained = _share(request, comparison.known)
     repeated = _share(phrasing, request.terms | request.of_kind("value"))
@@ -112,15 +110,11 @@ def _compare(whole: Wording, phrasing: Wording, profile: Profile, usage: Usage) 
 
 def _doubt(comparison: Comparison, usage: Usage, explained: float) -> str | None:
     """What still speaks against a match, once the rare words and the values that both have are weighed."""
-    ours, theirs = (each.terms | each.of_kind("value") for each in (comparison.request, comparison.phrasing))
-    evidence = usage.weight(ours & theirs)
-    known = usage.weight(ours & comparison.known)
-    likeness = (known / (usage.weight(ours) or 1) + evidence / (usage.weight(theirs) or 1)) / 2
-    doubts, is_strong = comparison.doubts(), evidence >= _STRONG_EVIDENCE and likeness >= _STRONG_LIKENESS
-    if len(doubts) > (1 if is_strong else 0):
-        return doubts[0]
     if explained < _LEAST_EXPLAINED:
         return "too much of the request is new"
+    ours, theirs = (each.terms | each.of_kind("value") for each in (comparison.request, comparison.phrasing))
+    shared, known = usage.weight(ours & theirs), usage.weight(ours & comparison.known)
+    likeness = (known / (usage.weight(ours) or 1) + shared / (usage.weight(theirs) or 1)) / 2
     least = _LEAST_LIKENESS if explained == 1 else _LEAST_LIKENESS_WITH_NEW_WORDS
     return "they share little but common words" if likeness < least else None
 

@@ -18,11 +18,11 @@ rename 重命名 改名
 archive 归档
 compress zip 压缩
 decompress unzip unpack 解压
-backup 备份
+backup back_up 备份
 restore recover 恢复 还原
-revert rollback undo 回滚 撤销
+revert rollback roll_back undo 回滚 撤销
 start launch begin 启动 开启
-stop halt kill terminate shutdown 停止 终止 停掉
+stop halt kill terminate shutdown shut_down 停止 终止 停掉
 restart reboot 重启
 reset 重置
 open 打开
@@ -65,6 +65,7 @@ count tally 统计 计数
 sort rank 排序
 split divide 拆分 分割
 """
+HARMLESS = {line.split()[0] for line in HARMLESS_ACTIONS.strip().splitlines()}
 
 # Verbs that a long request may use or leave out while asking for the same. In a short one they decide.
 LOOSE_ACTIONS = """
@@ -100,6 +101,9 @@ draw plot chart 绘制 画 画出 图表
 
 # The loosest of those. What they ask for depends on their object.
 EVERYDAY = {"get", "create", "add", "change", "convert", "extract"}
+# One of the first kind is never a rewording of one of the second.
+READING = {"get", "check", "analyze"}
+CHANGING = {"change", "add", "combine", "increase", "decrease", "fix", "clean"}
 
 SYNONYMS = """
 image picture photo photograph pic 图片 照片 图像
@@ -136,13 +140,15 @@ important importance main significant significance essential crucial 重要 关�
 # These turn a request's meaning, so that a request and a phrasing must agree on them.
 NEGATIONS = """
 not no never don't dont doesn't won't shouldn't cannot can't without except skip avoid exclude excluding \
-instead unless neither nor 不 不要 别 不用 不必 无需 勿 请勿 禁止 不能 没 没有 除了 跳过 不需要 不想 不许 \
-先别 不是
+instead unless neither nor none nothing nobody refrain omit omitting skipping avoiding ignore ignoring \
+leave_out rather_than hold_off apart_from other_than isn't aren't hasn't haven't didn't mustn't \
+不 不要 别 不用 不必 无需 勿 请勿 禁止 不能 没 没有 除了 跳过 不需要 不想 不许 先别 不是
 """
 
 # Pairs of which a request must not have the one where the phrasing has the other.
 OPPOSITES = """
 on/off up/down before/after first/latest oldest/latest fall/rise increase/decrease public/private 之前/之后
+over/under over/fewer over/less more/less more/fewer
 """
 
 JOINERS = """
@@ -157,12 +163,23 @@ TARGETS = "to into onto 到 至 给 向 成"
 
 # These decide in a short phrasing: "delete the completed jobs". In a long one they come and go.
 VAGUE = """
-specific specified particular certain mention aforementioned said respective corresponding accompanying
-associated relevant pertinent appropriate suitable available existing present result final same new contain
-version form piece content complete finished ready require involve purpose way manner addition current through
-within along alongside across simultaneously later work great potential necessary desired various several
-entire whole separate single output outcome process feature consist comprise depict illustrate represent
-representation original overall than during bit lot type kind format part aspect element idea proper
+specific specify specified specifies particular certain mention aforementioned said respective corresponding
+accompanying associated relevant pertinent appropriate suitable available existing present result final same
+new contain version form piece content complete finished ready require involve purpose way manner addition
+current through within along alongside across simultaneously later work great potential necessary desired
+various several entire whole separate single output outcome process feature consist comprise depict illustrate
+represent representation original overall than during bit lot type kind format part aspect element idea proper
+two between among amongst throughout toward towards against depending whereby alone own much many little
+multiple couple itself themselves myself yourself something anything someone somebody thing stuff etc too even
+still yet ahead though although because thus hence thereby thereof whenever wherever whatever whichever whom
+properly correctly accurately appropriately successfully effectively efficiently carefully quickly easily
+clearly seamlessly smoothly nicely directly ideally preferably hopefully possibly perhaps maybe generally
+particularly especially mainly primarily essentially eventually ultimately consequently similarly likewise
+aforesaid indicated designated enclosed chosen resultant subsequent ensuing say reflect convey portray
+showcase terms relate specification requirement embody encapsulate express discuss concern pertain regard
+respect basis derived drawn inspired driven match matches fitting suited tied situated come put become seem
+appear happen aim intend hope prefer curious eager keen capable aid achieve accomplish effort technique
+feasible okay nice sense fact variety additional further actual shown
 """
 
 # These say nothing about a tool either, so the rule planner shares them.
@@ -176,13 +193,13 @@ additionally
 FILLER = f"""{PLAIN_FILLER}
 i'd i'm i've i'll he she his her being done must shall thanks thank hey just now wish let let's it's there's
 here's go ahead try via per when while once what's whose where up out over before following provided provide
-use used named called titled file files tasks very really more one both each other another such well able
-possible furthermore moreover subsequently related regarding according assist ensure sure follow take
-perform task together that's end we'd we're you'd you're whether firstly secondly thirdly initially
-thereafter followed meanwhile accordingly accordance respectively specifically basically simply actually
-assistance helping appreciate appreciated grateful interested hoping trying wondering needs needed wanted
-wants going taken taking performing conduct carry utilize utilizing utilise employ employing uses took
-however therefore quite already proceed concerning pertaining relating upon most
+use used named called titled file files very really more one both each other another such well able possible
+furthermore moreover subsequently related regarding according assist ensure sure follow take perform together
+that's end we'd we're you'd you're whether firstly secondly thirdly initially thereafter followed meanwhile
+accordingly accordance respectively specifically basically simply actually assistance helping appreciate
+appreciated grateful interested hoping trying wondering needs needed wanted wants going taken taking
+performing conduct carry utilize utilizing utilise employ employing uses took however therefore quite already
+proceed concerning pertaining relating upon most
 将 啊 呀 您 麻烦 一份 份 下 那个 对 为 有 要 我要 能 进行 关于 里 中 里面 一些 它 谢谢 什么 怎么样
 如何 给我 用 使用 跟 请问 现在
 """

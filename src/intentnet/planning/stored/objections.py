@@ -4,31 +4,27 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from intentnet.planning.stored import lexicon
-from intentnet.planning.stored.lexicon import EVERYDAY
-from intentnet.planning.stored.pairing import Leftovers, leftovers
+from intentnet.planning.stored.direction import is_reversed
+from intentnet.planning.stored.lexicon import CHANGING, EVERYDAY, HARMLESS, READING
+from intentnet.planning.stored.pairing import Leftovers, leftovers, replacements
 from intentnet.planning.stored.profiles import Clause, Profile, Wording
 from intentnet.planning.stored.usage import Usage
 from intentnet.planning.stored.wording import MEANINGFUL, Token, terms
 
-_SHORT = 6
-"""In a wording of up to this many terms, every one decides."""
 _FEW_CHANGES = 2
-_WISHES = ("want", "need", "like", "wish", "you", "how")
-_OPPOSITES = [pair.split("/") for pair in lexicon.OPPOSITES.split()]
-_HARMLESS = {line.split()[0] for line in lexicon.HARMLESS_ACTIONS.strip().splitlines()}
 
 
 class Comparison:
     """`request` has slots in place of the values that inputs took."""
 
     def __init__(self, request: Wording, phrasing: Wording, profile: Profile, usage: Usage):
-        self._is_short = len(phrasing.terms) <= _SHORT
+        self._is_short = phrasing.is_short
         self._drops_nothing = phrasing.terms <= request.terms | request.implied
         if not self._is_short:
             request, phrasing = request.gist, phrasing.gist
         self.request, self.phrasing, self._profile, self._usage = request, phrasing, profile, usage
         self._said = request.terms | request.implied
+        self._held = self._said | request.of_kind("value", "slot")
         self._new = request.terms - profile.vocabulary
         self._dropped = phrasing.terms - self._said
         self._tool_terms: set[str] = set().union(*profile.steps.values())
@@ -40,30 +36,18 @@ class Comparison:
         return self._profile.vocabulary | self._profile.fixed_values | self.phrasing.of_kind("value")
 
     def objections(self) -> Iterator[str]:
-        """No likeness outweighs these."""
+        """The plainest first. No likeness outweighs these."""
         if _negated(self.request) != _negated(self.phrasing):
             yield "one of them has a negation that the other lacks"
         yield from self._other_values()
         yield from self._other_words()
         yield from self._other_verbs()
+        yield from self._replaced_words()
         yield from self._extra_steps()
         yield from self._missing_steps()
-        if self.request.of_kind("loose", "action") <= self.phrasing.terms and not self._new:
-            yield from self.doubts()  # there are no other words
-        if _is_reversed(self.request, self.phrasing):
+        yield from self._unnamed_steps()
+        if is_reversed(self.request, self.phrasing):
             yield "it goes the other way"
-
-    def doubts(self) -> list[str]:
-        """Steps that the request does not name as the phrasing does. It may ask for them in other words."""
-        steps = self._profile.steps
-        unnamed = {term for term in self._dropped & _HARMLESS if not self._is_put_otherwise(term)}
-        meant = set().union(*map(self._usage.tools_meant_by, self._said))
-        for tool, name in steps.items():
-            own = name.difference(*(other for other in steps.values() if other != name))
-            named = own & self.phrasing.terms - {"get"}
-            if named and not named & unnamed and not own & self._said and tool not in meant:
-                unnamed.add(min(named))
-        return [f"it would also do {_quote(self.phrasing, term)}" for term in sorted(unnamed)]
 
     @cached_property
     def _left(self) -> Leftovers:
@@ -94,6 +78,21 @@ class Comparison:
         """The request has words of its own for the steps that this one means."""
         steps = self._steps_for(term)
         return bool(steps) and steps <= set().union(*map(self._steps_for, self._explained - EVERYDAY))
+
+    def _is_named_by_the_rest(self, verb: str) -> bool:
+        """As "rewrite it in simple words" names a simplifier. The request has that rest."""
+        rests = [clause.terms - {verb} for clause in self.phrasing.clauses if verb in clause.terms]
+        return self._profile.is_plain and all(
+            rest <= self._held and any(map(self._steps_for, rest)) for rest in rests
+        )
+
+    def _does_otherwise(self, ours: Token, theirs: Token) -> bool:
+        """Whether these are verbs of which one changes its object in a way that the other does not."""
+        verbs = {each.term for each in (ours, theirs) if each.kind in ("action", "loose")}
+        if len(verbs) < 2 or (ours.term in self.phrasing.terms and theirs.term in self._said):
+            return False
+        are_unlike = ours.is_deed or theirs.is_deed or bool(verbs & READING and verbs & CHANGING)
+        return are_unlike and not self._steps_for(ours.term) & self._steps_for(theirs.term)
 
     def _other_values(self) -> Iterator[str]:
         request, phrasing, profile = self.request, self.phrasing, self._profile
@@ -126,13 +125,23 @@ class Comparison:
             if order.verb and order.verb.term in self._dropped - EVERYDAY and self.request.clauses:
                 clause = max(self.request.clauses, key=lambda each: len(each.terms & order.terms))
                 doing = {clause.verb.term} if clause.verb else clause.terms
-                if clause.terms & order.terms and doing & strange:
+                is_change = clause.verb and self._does_otherwise(clause.verb, order.verb)
+                if clause.terms & order.terms and (doing & strange or is_change):
                     yield f"the request has another verb than {_quote(self.phrasing, order.verb.term)}"
+
+    def _replaced_words(self) -> Iterator[str]:
+        """Where the words on both sides stay, what stands between them was changed on purpose."""
+        for ours, theirs in replacements(self.request, self.phrasing):
+            is_strange = any(t.kind == "word" and t.term in self._new - self._explained for t in ours)
+            is_other_thing = is_strange and any(t.kind == "word" and t.term in self._dropped for t in theirs)
+            if is_other_thing or self._does_otherwise(ours[0], theirs[0]):
+                new, old = _quote(self.request, ours[0].term), _quote(self.phrasing, theirs[0].term)
+                yield f"the request has {new} for {old}"
 
     def _extra_steps(self) -> Iterator[str]:
         request, explained = self.request, self._explained
         for term in sorted(request.of_kind("action") - self._profile.deeds):
-            if not (term in explained if term in _HARMLESS else self._is_step(term)):
+            if not (term in explained if term in HARMLESS else self._is_step(term)):
                 yield f"it does not {_quote(request, term)}"
         new = self._new - explained
         for term in sorted(new - request.of_kind("loose")):
@@ -161,7 +170,7 @@ class Comparison:
     def _missing_steps(self) -> Iterator[str]:
         phrasing = self.phrasing
         actions = phrasing.actions | (phrasing.of_kind("action") & self._tool_terms)
-        for term in sorted(self._dropped & actions - _HARMLESS):
+        for term in sorted(self._dropped & actions - HARMLESS):
             if not (self._is_step(term) and self._is_named_by_its_verb(term)):
                 yield f"it would also {_quote(phrasing, term)}"
         for clause in self._left.omitted:
@@ -173,6 +182,32 @@ class Comparison:
             is_aim = clause == next(each for each in phrasing.clauses if each.verb) and verb == "create"
             if (self._left.is_copied and not is_aim) or is_unasked or not self._profile.is_plain:
                 yield f"it would also {_quote(phrasing, verb)}"
+
+    def _unnamed_steps(self) -> Iterator[str]:
+        """The request names them neither as the phrasing does, nor as other graphs do."""
+        steps = self._profile.steps
+        unnamed = {
+            term
+            for term in self._dropped & HARMLESS
+            if not (
+                self._is_put_otherwise(term) if self._steps_for(term) else self._is_named_by_the_rest(term)
+            )
+        }
+        meant = set().union(*map(self._usage.tools_meant_by, self._said - EVERYDAY))
+        for tool, name in steps.items():
+            own = name.difference(*(other for other in steps.values() if other != name))
+            own = own - EVERYDAY if own & self.phrasing.terms - EVERYDAY else own - {"get"}
+            named = {term for term in own & self.phrasing.terms if not self._usage.is_common(term)}
+            if named and not named & unnamed and not own & self._said and tool not in meant:
+                unnamed.add(min(named))
+        for clause in self.phrasing.clauses:  # other words for a step would leave the rest of its clause
+            if len(gone := clause.terms - self._held) > max(2, len(clause.terms) / 2):
+                unnamed.update(
+                    term
+                    for term in gone & self._lost
+                    if not self._usage.is_common(term) and not self._is_put_otherwise(term)
+                )
+        yield from (f"it would also do {_quote(self.phrasing, term)}" for term in sorted(unnamed))
 
 
 def _quote(wording: Wording, term: str) -> str:
@@ -206,36 +241,3 @@ def _surroundings(wording: Wording, of: set[str]) -> set[tuple[int, str]]:
         for side in (-1, 1)
         if token.term in of and 0 <= at + side < len(found) and found[at + side].kind != "stop"
     }
-
-
-def _is_reversed(request: Wording, phrasing: Wording) -> bool:
-    ours, theirs = ({token.term for token in each.tokens} for each in (request, phrasing))
-    for pair in _OPPOSITES:
-        if len(mine := ours.intersection(pair)) == 1 and theirs.intersection(pair) == set(pair) - mine:
-            return True
-    sources, targets = _after(request, "source"), _after(request, "target")
-    their_sources, their_targets = _after(phrasing, "source"), _after(phrasing, "target")
-    if (sources - targets) & (their_targets - their_sources) and (targets - sources) & their_sources:
-        return True
-    # Without a "from": each has as its target what the other names before its own.
-    mine, other = targets - their_targets, their_targets - targets
-    return bool(mine & _before_target(phrasing) and other & _before_target(request))
-
-
-def _things(wording: Wording) -> list[Token]:
-    """The "to" of "want to" gives no direction."""
-    return [
-        token
-        for before, token in pairwise([*wording.tokens[:1], *wording.tokens])
-        if token.kind != "filler" and (token.term != "to" or before.term not in _WISHES)
-    ]
-
-
-def _after(wording: Wording, kind: str) -> set[str]:
-    found = _things(wording)
-    return {token.term for mark, token in pairwise(found) if mark.kind == kind}
-
-
-def _before_target(wording: Wording) -> set[str]:
-    found = _things(wording)
-    return {token.term for token, mark in pairwise(found) if mark.kind == "target"}

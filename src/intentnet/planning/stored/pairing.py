@@ -1,13 +1,19 @@
 """Pairs the words of a request with those of a phrasing, each once, so that an order left over shows."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, MatchingBlock
 
 from intentnet.planning.stored.lexicon import EVERYDAY
 from intentnet.planning.stored.profiles import Clause, Wording
 from intentnet.planning.stored.wording import Token
 
 _NEARLY_ALL = 0.85
+_FEW_WORDS = 3
+_ALIKE_AROUND = 5
 
 
 class Leftovers(NamedTuple):
@@ -30,6 +36,23 @@ def leftovers(request: Wording, phrasing: Wording, lost: set[str]) -> Leftovers:
             added.remove(clause)
             omitted.remove(same)
     return Leftovers(added, omitted, len(theirs) >= _NEARLY_ALL * rest)
+
+
+def replacements(request: Wording, phrasing: Wording) -> Iterator[tuple[list[Token], list[Token]]]:
+    """A few words of the request and those of the phrasing, where the two run alike before and after."""
+    ours, theirs = (
+        [word for clause in each.clauses for word in clause.words] for each in (request, phrasing)
+    )
+    blocks = Indel.opcodes([word.term for word in ours], [word.term for word in theirs]).as_matching_blocks()
+    for before, after in pairwise([MatchingBlock(0, 0, 0), *blocks]):
+        new, old = ours[before.a + before.size : after.a], theirs[before.b + before.size : after.b]
+        if (
+            new
+            and old
+            and max(len(new), len(old)) <= _FEW_WORDS
+            and before.size + after.size >= _ALIKE_AROUND
+        ):
+            yield new, old
 
 
 def _paired(request: Wording, phrasing: Wording) -> tuple[set[Token], set[Token]]:

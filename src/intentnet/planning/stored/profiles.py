@@ -12,6 +12,14 @@ from intentnet.planning.stored import lexicon
 from intentnet.planning.stored.wording import MEANINGFUL, Token, name_terms, plain, terms, tokens
 
 _DESCRIBES = re.compile(r"(?i)\b(?:(?:an?|I have an?(?: \w+){1,2}) \w+ed|(?:that|which) \w+s)$")
+_SHORT = 6
+"""In a wording of up to this many terms, every one decides."""
+# Not by stem: "effectively" is vague, and an "effect" is not.
+_VAGUE = {
+    form
+    for word in lexicon.VAGUE.split()
+    for form in (word, f"{word}s", f"{word}ly", *(word.removesuffix("e") + end for end in ("ed", "ing")))
+}
 _OBJECTS = set(lexicon.OBJECTS.split())
 _NOT_BEFORE_VERBS = _OBJECTS.union(lexicon.NOT_BEFORE_VERBS.split()) - {"that", "this"}
 
@@ -54,6 +62,7 @@ class Wording:
         self.tokens = found
         self.kinds = {token.term: token.kind for token in found if token.kind in MEANINGFUL}
         self.terms = set(self.kinds)
+        self.is_short = len(self.terms) <= _SHORT
 
     @cached_property
     def implied(self) -> set[str]:
@@ -76,10 +85,10 @@ class Wording:
     @cached_property
     def gist(self) -> "Wording":
         """Without its vague words, unless they give an order: "format it"."""
-        vague, verbs = terms(lexicon.VAGUE), {clause.verb for clause in self.clauses}
+        verbs = {clause.verb for clause in self.clauses}
         found = [
             each._replace(kind="filler")
-            if each.kind == "word" and each.term in vague and each not in verbs
+            if each.kind == "word" and self.word(each) in _VAGUE and each not in verbs
             else each
             for each in self.tokens
         ]
@@ -90,6 +99,9 @@ class Wording:
         parts = groupby(self.tokens, lambda token: token.kind in ("joiner", "stop"))
         clauses = (_clause(self.text, list(part)) for _, part in parts)
         return [clause for clause in clauses if clause.words]
+
+    def word(self, token: Token) -> str:
+        return self.text[token.start : token.end].casefold()
 
     def of_kind(self, *kinds: str) -> set[str]:
         return {token.term for token in self.tokens if token.kind in kinds}

@@ -11,6 +11,7 @@ _UNSEEN_GRAPHS = 10
 """As if there were this many more, so that in a small library all words weigh about the same."""
 _LEAST_WITNESSES = 4
 _AGREEMENT = 0.75
+_COMMON = 0.5
 _LEAST_LIFT = 3
 
 
@@ -33,6 +34,9 @@ class Usage:
         """The rarer, the heavier."""
         graphs = self._size + _UNSEEN_GRAPHS
         return sum(log(graphs / (len(self._saying.get(term, ())) + 1)) for term in terms)
+
+    def is_common(self, term: str) -> bool:
+        return len(self._saying.get(term, ())) > _COMMON * (self._size + _UNSEEN_GRAPHS)
 
     def asks_for_a_tool(self, term: str) -> bool:
         """Most graphs that say it call one certain tool, or a tool that is named with it."""

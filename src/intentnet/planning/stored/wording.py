@@ -13,9 +13,16 @@ Kind = Literal[
     "action", "loose", "word", "value", "slot", "negation", "joiner", "source", "target", "filler", "stop"
 ]
 MEANINGFUL = ("action", "loose", "word")
-_PHRASES = "|".join(re.findall(r"\w+_\w+", lexicon.LOOSE_ACTIONS)).replace("_", " ")
+_LISTS = lexicon.ACTIONS + lexicon.LOOSE_ACTIONS + lexicon.NEGATIONS
+_PHRASES = "|".join(re.findall(r"\w+_\w+", _LISTS)).replace("_", " ")
+_IDIOMS = (
+    r"\b(?:start|begin)(?:n?ing)? (?:by|with|off|from)\b"
+    r"|\b(?:starting|beginning)(?= (?:on|at|in|point)\b| ?$)"
+    r"|\bfollowing tasks?\b|^(?:hi|hello)(?=[,!])|(?<=\. )last(?=,)"
+)
 _PIECE = re.compile(
-    rf"(?P<idiom>(?i:\b(?:start|begin) (?:by|with|off)\b|^(?:hi|hello)(?=[,!])|(?<=\. )last(?=,)))"
+    r"(?P<possessive>['’]s\b)"
+    rf"|(?P<idiom>(?i:{_IDIOMS}))"
     rf"|(?i:\b(?:{_PHRASES})\b)"
     rf"|\{{(?P<slot>\w+)\}}|(?P<chinese>[{CHINESE}]+)|[^\W_{CHINESE}]+(?:['’][a-z]{{1,2}}\b)?"
     r"|(?P<stop>[,.;:!?，。；：！？\n])"
@@ -32,6 +39,11 @@ class Token(NamedTuple):
     term: str
     """What synonyms and inflections share; a slot's name; a value's text."""
     value: Any = None
+
+    @property
+    def is_deed(self) -> bool:
+        """A verb that changes, spends or sends something."""
+        return self.kind == "action" and self.term not in lexicon.HARMLESS
 
 
 def tokens(text: str, *, has_slots: bool = False) -> list[Token]:
@@ -76,6 +88,8 @@ def _words(text: str, start: int, end: int, has_slots: bool) -> Iterator[Token]:
     for piece in _PIECE.finditer(text, start, end):
         if piece["slot"] and has_slots:
             yield Token(*piece.span(), "slot", piece["slot"])
+        elif piece["possessive"]:  # of a value
+            continue
         elif piece["stop"] or piece["idiom"]:
             yield Token(*piece.span(), "stop", piece[0])
         elif piece["chinese"]:
@@ -100,8 +114,10 @@ def _chinese_words(text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=65536)
 def _meaning(word: str) -> tuple[Kind, str]:
+    word = word[:-1] if word[:-1].isupper() and word[2:].endswith("s") else word  # "PDFs"
     word, known = word.casefold().replace("’", "'").replace(" ", "_"), _lexicon()
-    root = stem(word.removesuffix("'s"))
+    word = word if word in known else word.removesuffix("'s")
+    root = stem(word)
     verbs = (word.removesuffix(ending) + own for ending, own in _DERIVED if word.endswith(ending))
     return next((known[form] for form in (word, f"{root}-", *verbs) if form in known), ("word", root))
 
