@@ -20,8 +20,12 @@ from intentnet.planning.plans import Example
 from intentnet.planning.retrieval import part
 from intentnet.planning.rule import RulePlanner
 from intentnet.planning.rule.judging import Correction, Learned, chance, judge, likeliest_set
+from intentnet.planning.rule.matching import Matching
+from intentnet.planning.rule.memory import Memory, read_lesson
+from intentnet.planning.rule.roles import role_signs
 from intentnet.planning.rule.sets import chances_in_sets
 from intentnet.planning.rule.structure import shape
+from intentnet.planning.rule.toolset import Toolset
 from intentnet.planning.rule.wording import Wording
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -309,6 +313,48 @@ def test_training_learns_the_size_of_plans(planner, tmp_path):
     assert weights["two"] > 0 > weights["one"]
 
 
+def test_examples_teach_which_words_of_a_clause_ask_for_a_tool_together():
+    jobs = {"paint the fence": 0, "paint the car": 1, "wash the fence": 2, "wash the car": 3}
+    toolset = Toolset([tool(f"job{n}", "Internal.") for n in jobs.values()])
+    taught = [example(f"{a}, then {b}", f"job{jobs[a]}", f"job{jobs[b]}") for a, b in permutations(jobs, 2)]
+    taught += [example(job, f"job{n}") for job, n in jobs.items()]
+    clauses = Memory([read_lesson(each, toolset) for each in taught], toolset).clauses
+    # Both have the same words, and neither was an example.
+    for text, tools in (("wash a car and paint a fence", {0, 3}), ("wash a fence and paint a car", {1, 2})):
+        asked = clauses.signs(Wording(text), [0, 1, 2, 3])["asked_in_a_clause"]
+        assert set(np.argsort(asked)[2:]) == tools
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"), [("Make a picture from this text", 0), ("Extract the text in this picture", 1)]
+)
+def test_what_a_request_wants_is_told_from_what_it_has(text, wanted):
+    tools = [
+        tool("a", "", {"text": TEXT}, {"picture": TEXT}),
+        tool("b", "", {"picture": TEXT}, {"text": TEXT}),
+    ]
+    matching = Matching(Wording(text), Toolset(tools))
+    signs = role_signs(matching, [0, 1], matching.evidence([0, 1]), np.array([0.5, 0.5]))
+    assert signs["makes_wanted"].tolist() == signs["turns_as_asked"].tolist() == [wanted == 0, wanted == 1]
+
+
+def test_training_learns_which_wording_passes_a_result_on(planner):
+    tools = [
+        tool(name, f"{name} a text.", {"text": TEXT}, {"text": TEXT}) for name in ("tidy", "shorten", "rate")
+    ]
+    taught = []
+    for (a, b), thing in product(permutations(["tidy", "shorten", "rate"], 2), ["memo", "essay", "poem"]):
+        first, linked = {"id": "a", "tool": a}, {"id": "b", "tool": b, "args": {"text": "${nodes.a.text}"}}
+        taught.append(Example(f"{a} my {thing} and {b} the result", {"nodes": [first, linked]}))
+        taught.append(example(f"{a} my {thing} and {b} the original", a, b))
+    planner.learn(taught, tools)
+    texts = [
+        nodes(planner.plan(f"tidy my speech and rate the {which}", tools))["rate"]["args"]["text"]
+        for which in ("result", "original")
+    ]
+    assert [text.startswith("${nodes.tidy") for text in texts] == [True, False]
+
+
 def test_a_set_that_is_out_of_shape_lowers_the_chances_of_its_doubtful_members():
     odds = np.array([9.0] * 11 + [0.4, 0.2])
     both = chances_in_sets(odds, lambda members: {"both": members[:, -1] * members[:, -2]}, {"both": -20})
@@ -341,7 +387,7 @@ def test_trees_as_plain_numbers_learn_what_no_weights_can():
 
     a, b = np.random.default_rng(0).normal(size=(2, 1200))
     signs, truth = {"a": a, "b": b}, a * b > 0
-    correction = fit([({key: each[:800] for key, each in signs.items()}, list(truth[:800]))], {})
+    correction = fit(1, [({key: each[:800] for key, each in signs.items()}, list(truth[:800]))], {})
     stored = msgspec.json.decode(msgspec.json.encode(correction), type=Correction)
     assert np.mean((judge(signs, {}, stored) > 0)[800:] == truth[800:]) > 0.9
 

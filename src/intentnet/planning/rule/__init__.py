@@ -1,10 +1,12 @@
 """Composes a graph from the catalogue, with no language model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from intentnet.bulk import without_collecting
 from intentnet.graph.tool_info import ToolInfo
 from intentnet.planning.plans import Example, Plan
 from intentnet.planning.rule.store import ExampleStore
@@ -27,8 +29,8 @@ class RulePlanner:
     def learn(self, examples: Iterable[Example], tools: Sequence[ToolInfo]) -> int:
         """Keep the examples and train on all that are kept. Gives the number of new ones."""
         added = sum(map(self._store.add, examples))
-        with self._lock:
-            self._ready(tools).train()
+        with self._ready(tools) as composer:
+            composer.train()
         return added
 
     def remember(self, example: Example) -> None:
@@ -36,21 +38,25 @@ class RulePlanner:
         self._store.add(example)
 
     def plan(self, request: str, tools: Sequence[ToolInfo]) -> Plan:
-        with self._lock:
-            return self._ready(tools).plan(request)
+        with self._ready(tools) as composer:
+            return composer.plan(request)
 
     def shortlist(self, request: str, tools: Sequence[ToolInfo], most: int = 30) -> list[ToolInfo]:
-        with self._lock:
-            return self._ready(tools).shortlist(request, most)
+        with self._ready(tools) as composer:
+            return composer.shortlist(request, most)
 
     def nearest(self, request: str, most: int) -> list[Example]:
         with self._lock:
             return self._search(request, self._store.all(), most) if request.strip() else []
 
-    def _ready(self, tools: Sequence[ToolInfo]) -> "Composer":
-        from intentnet.planning.rule.composing import Composer  # loads NumPy, which `remember` does without
+    @contextmanager
+    def _ready(self, tools: Sequence[ToolInfo]) -> Iterator["Composer"]:
+        # It loads NumPy, which `remember` does without.
+        from intentnet.planning.rule.composing import Composer, on_one_thread
 
-        if self._composer is None or self._composer.toolset.tools != list(tools):
-            self._composer = Composer(tools, self._folder)
-        self._composer.catch_up(self._store.all())
-        return self._composer
+        with self._lock, on_one_thread():
+            with without_collecting():
+                if self._composer is None or self._composer.toolset.tools != list(tools):
+                    self._composer = Composer(tools, self._folder)
+                self._composer.catch_up(self._store.all())
+            yield self._composer

@@ -8,6 +8,7 @@ from intentnet.planning.rule.flow import Flow
 from intentnet.planning.rule.judging import Signs, chance
 from intentnet.planning.rule.matching import Matching
 from intentnet.planning.rule.memory import Memory
+from intentnet.planning.rule.roles import role_signs
 
 WEIGHTS = {"first_look": 1.0, "looks_up": 5.0, "result_needed": 1.0, "supplies": 3.0}
 _LIKELY = 10
@@ -19,14 +20,17 @@ def second_look(matching: Matching, memory: Memory, found: Candidates, odds: Flo
     kept = np.sort(np.argsort(-odds, kind="stable")[:_MOST])
     tools, odds, wording = [found.tools[at] for at in kept], odds[kept], matching.wording
     signs = {key: values[kept] for key, values in found.signs.items()}
-    signs |= _company(matching, memory, tools, odds)
+    evidence = matching.evidence(tools) + memory.cues(wording, tools)
+    signs |= _company(matching, memory, tools, evidence, odds)
+    signs |= role_signs(matching, tools, evidence * wording.weights**2, chance(odds))
+    signs |= memory.clauses.signs(wording, tools)
     signs |= Flow(matching.toolset, wording, tools).of_tools(chance(odds))
     signs |= memory.vocabulary.signs(wording, tools, chance(odds))
     signs["typical_unsaid"] = memory.typical_unsaid(wording, tools)
     return Candidates(tools, signs, found.refusals)
 
 
-def _company(matching: Matching, memory: Memory, tools: list[int], odds: Floats) -> Signs:
+def _company(matching: Matching, memory: Memory, tools: list[int], evidence: Floats, odds: Floats) -> Signs:
     toolset, wording, chances = matching.toolset, matching.wording, chance(odds)
     likely = best(chances, _LIKELY)
     others = [tools[at] for at in likely]
@@ -36,7 +40,6 @@ def _company(matching: Matching, memory: Memory, tools: list[int], odds: Floats)
     fed = np.array([[memory.links.get((b, a), 0) for b in others] for a in tools])
     own_uses, their_uses = memory.uses[tools][:, None], memory.uses[others]
     expected = own_uses * their_uses / max(memory.size, 1)
-    evidence = matching.evidence(tools) + memory.cues(wording, tools)
     directions = evidence / np.maximum(np.linalg.norm(evidence, axis=1, keepdims=True), 1e-9)
     overlap = (directions @ directions[likely].T) ** 2
     explained = (sure[:, :, None] * evidence[likely]).max(axis=1)
@@ -59,7 +62,12 @@ def _company(matching: Matching, memory: Memory, tools: list[int], odds: Floats)
     looks_up = np.array([[toolset.looks_up(a, b, wording) for b in others] for a in tools])
     names = [toolset.name_terms(tool) for tool in tools]
     kin = np.array([[len(a & names[at]) / (len(a | names[at]) or 1) for at in likely] for a in names])
+    families = np.array([toolset.family(tool) for tool in tools])
+    has_family = families != ""
+    is_related = (families[:, None] == families[likely]) & has_family[:, None]
     return {
+        "family": (sure * is_related).max(axis=1),
+        "strangers": (sure * ~is_related).sum(axis=1) * has_family,
         "first_look": odds,
         "rank": np.log1p(np.argsort(np.argsort(-chances))),
         "others": sure.sum(axis=1),

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+from threadpoolctl import ThreadpoolController
 
 from intentnet.graph.tool_info import ToolInfo
 from intentnet.planning.phrasings import LONGEST_INTENT
@@ -27,6 +28,8 @@ from intentnet.problems import IntentnetError
 _NO_FIT_BELOW = 0.1
 _LEAST_TRAINED, _LEAST_UNTRAINED = 0.25, 0.37
 """For a tool to join a plan. Without it, a vague request would get many tools that are each unlikely."""
+on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+"""On tables this small, more threads only spin."""
 
 
 class Composer:

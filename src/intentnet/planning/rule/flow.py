@@ -64,6 +64,7 @@ class Flow:
             "producers_between": between,
             "latest_producer": fits * (a < b) * (between == 0),
             "only_producer": fits * ~rivals.any(axis=1) * (1 - at_hand),
+            "side_input": _most(shared * (1 - self.gives[b])) * ((self.needs > 0).sum(axis=1)[b] > 1),
             "source_passes_on": passes_on[a] > 0,
             "target_passes_on": passes_on[b] > 0,
         }

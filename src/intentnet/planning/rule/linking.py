@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from intentnet.planning.retrieval import Floats
+from intentnet.planning.rule.connectives import connective_signs
 from intentnet.planning.rule.flow import Flow
 from intentnet.planning.rule.judging import Signs, weigh
 from intentnet.planning.rule.matching import Matching
@@ -14,7 +15,7 @@ from intentnet.planning.rule.memory import Memory
 from intentnet.planning.rule.passing import is_spelled_out, pass_results, text_parameter
 from intentnet.planning.rule.ports import Port, meaning, name_fit, type_fit
 from intentnet.planning.rule.steps import Step, Wire
-from intentnet.planning.rule.structure import among_links, placing, shape
+from intentnet.planning.rule.structure import among_links, placing, recalling, shape
 from intentnet.planning.rule.toolset import may_change_things, purpose
 
 WEIGHTS = {
@@ -57,9 +58,9 @@ class Linking:
             inputs = [(to, wires[0].wanted.key if wires else None) for (_, to), wires in self._wires.items()]
             self._ends, self._inputs = (a, b), np.array([*map(inputs.index, inputs)])
             self.signs |= self._against_rivals() | Flow(self._toolset, self._wording, tools).of_pairs(a, b)
-            self.signs |= placing(
-                self._wording, matching.evidence(tools), memory.cues(self._wording, tools), a, b
-            )
+            written, cues = matching.evidence(tools), memory.cues(self._wording, tools)
+            self.signs |= placing(self._wording, written, cues, a, b)
+            self.signs |= recalling(self._wording, written + cues, self.signs["same_kind"], a, b)
 
     def second_look(self, odds: Floats) -> Signs:
         if not self.pairs:
@@ -159,7 +160,7 @@ class Linking:
         needs = taker.semantics.boundaries.get("requires", ()) if taker.semantics else ()
         together, linked = memory.together[a, b], memory.links[a, b]
         fed_by_others = sum(memory.links[step.tool, b] for step in self.steps if step is not source)
-        return {
+        return connective_signs(wording, source, target) | {
             "earlier": gap > 0,
             "adjacent": gap == 1,
             "gap": gap,

@@ -14,6 +14,7 @@ from scipy.sparse.linalg import lsqr
 
 from intentnet.planning.plans import Example
 from intentnet.planning.retrieval import Floats, Ints, TermIndex, best, part
+from intentnet.planning.rule.clauses import Clauses, Phrases, clause_phrases
 from intentnet.planning.rule.ports import Route
 from intentnet.planning.rule.toolset import Toolset
 from intentnet.planning.rule.vocabulary import Vocabulary
@@ -32,6 +33,7 @@ class Lesson(NamedTuple):
 
     wording: Wording
     phrases: dict[str, float]
+    clauses: list[Phrases]
     spelling: Ints
     tools: frozenset[int]
     links: frozenset[tuple[int, int]]
@@ -57,9 +59,8 @@ def read_lesson(example: Example, toolset: Toolset) -> Lesson:
                     wires.add((tool[source], tool[target], key, tuple(route)))
     pairs = frozenset((tool[a], tool[b]) for a, b in links if a in tool and b in tool)
     wording = Wording(example.request)
-    return Lesson(
-        wording, _phrases(wording), _spelling(wording), frozenset(tool.values()), pairs, frozenset(wires)
-    )
+    said = _phrases(wording), clause_phrases(wording), _spelling(wording)
+    return Lesson(wording, *said, frozenset(tool.values()), pairs, frozenset(wires))
 
 
 def _listed(value: Any) -> list[Any]:
@@ -128,6 +129,7 @@ class Recall(NamedTuple):
 class Memory:
     def __init__(self, lessons: Sequence[Lesson], toolset: Toolset):
         self.vocabulary = Vocabulary([(each.wording, each.tools) for each in lessons], toolset)
+        self.clauses = Clauses([(each.wording, each.clauses) for each in lessons], self.vocabulary.credits)
         self._spellings = _unit_rows([each.spelling for each in lessons])
         self.size = len(lessons)
         phrases = [each.phrases for each in lessons]

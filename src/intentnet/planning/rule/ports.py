@@ -3,6 +3,7 @@
 import json
 import keyword
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from intentnet.graph.tool_info import ToolInfo
@@ -65,6 +66,7 @@ def kind_of(schema: Any) -> str:
     return kinds[0] if len(kinds) == 1 and isinstance(kinds[0], str) else ""
 
 
+@lru_cache(maxsize=1 << 14)
 def meaning(text: str) -> frozenset[str]:
     return frozenset(term for term in terms(text) if term not in FILLER and not term.isdigit())
 

@@ -39,6 +39,34 @@ def placing(wording: Wording, written: Floats, cues: Floats, a: Ints, b: Ints) -
     }
 
 
+def recalling(wording: Wording, evidence: Floats, fits: Floats, a: Ints, b: Ints) -> Signs:
+    """Tells the words that order a step from those that recall it: "sort it, then save the sorted list"."""
+    evidence, recalled, tokens = (
+        evidence * wording.weights,
+        wording.recalled(),
+        np.arange(len(wording.tokens)),
+    )
+    own = evidence**4 / np.maximum(evidence.sum(axis=0) * evidence.max(axis=0) ** 2, 1e-9)
+    ordered = (own * (1 - 0.85 * recalled)) ** 2 + 1e-12
+    ordered /= ordered.sum(axis=1, keepdims=True)
+    spoken_of = own * recalled / np.maximum(own.max(axis=1, keepdims=True), 1e-9)
+    ahead = tokens - tokens[:, None]
+    in_clause = spoken_of @ (ordered @ wording.same_clause).T
+    before = (1 + ordered @ np.sign(ahead) @ ordered.T) / 2
+    could_feed = np.zeros_like(before)
+    could_feed[a, b] = fits
+    between = (before * (1 - np.eye(len(before)))) @ (before * could_feed)
+    return {
+        "ordered_before": before[a, b],
+        "ordered_last_before": before[a, b] * np.exp(-2 * between[a, b]) * fits,
+        "ordered_clearly": np.minimum(ordered.max(axis=1)[a], ordered.max(axis=1)[b]),
+        "recalled": in_clause[a, b],
+        "recalls": in_clause[b, a],
+        "recalled_after": (spoken_of @ (ordered @ ((ahead > 0) * np.exp(-abs(ahead) / 5))).T)[a, b],
+        "another_recalled": (in_clause * could_feed).max(axis=0)[b] - in_clause[a, b],
+    }
+
+
 def among_links(odds: Floats, a: Ints, b: Ints, inputs: Ints) -> Signs:
     """A second look at each pair. `inputs` numbers the parameter that it would fill: each has one source."""
     own, size = chance(odds), a.max() + 1

@@ -10,7 +10,7 @@ import numpy as np
 from intentnet.graph.tool_info import ToolInfo
 from intentnet.planning.retrieval import TermIndex
 from intentnet.planning.rule import ports
-from intentnet.planning.rule.lexicon import FILLER, LOOKING
+from intentnet.planning.rule.lexicon import FILLER, LOOKING, VERBS
 from intentnet.planning.rule.wording import Wording
 from intentnet.planning.terms import is_chinese, terms
 from intentnet.tools import names
@@ -57,11 +57,18 @@ class Toolset:
         self.needs = cache(lambda n: [port.holds for port in self.required(n)])
         self.gives = cache(lambda n: {port.holds for port in self.results(n) if port.name})
         self.word_pairs = cache(lambda n: [_word_pairs(short_name(tools[n])), _word_pairs(purpose(tools[n]))])
+        self.family = cache(self._find_family)
         self._handles = cache(self._find_handles)
 
     def number(self, name: str) -> int | None:
         """Of the tool that a graph calls by this name."""
         return self._numbers.get(names.canonical(name), self._by_bare_name.get(name))
+
+    def _find_family(self, tool: int) -> str:
+        """Its server and the first word of its name, unless that is a verb. Empty if it has neither."""
+        server, _, name = self.tools[tool].name.rpartition(":")
+        first = "".join(terms(name)[:1])
+        return server if first in VERBS else f"{server}:{first}"
 
     def takes_count(self, tool: int) -> bool:
         return any(

@@ -22,12 +22,13 @@ from intentnet.planning.rule.toolset import Toolset
 from intentnet.planning.values import Filler
 
 FEWEST_LESSONS = 20
-_ROUNDS = 2
-"""Each splits the examples anew, so that less hangs on which of them fell together."""
+_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 4
+"""Each splits the examples anew, so that less hangs on which of them fell together. Few need more rounds."""
 _MOST_TRIALS = 500
 _FOLDS = 10
-_PULL_TO_HAND_SET = 30.0
-_PULL_TO_NO_SHAPE = 6.0
+_PULL_TO_HAND_SET = 15.0
+_PULL_TO_NO_SHAPE = 3.0
+"""For each round: an example that is tried again is no new evidence."""
 _FEWEST_FOR_TREES = 80
 _FOREST = 150
 _RATE = 0.04
@@ -38,8 +39,10 @@ def train(lessons: Sequence[Lesson], toolset: Toolset) -> Learned:
     if len(lessons) < FEWEST_LESSONS:
         return Learned()
     filler = Filler([], toolset.by_name)  # a taught one would know each example's values by heart
+    rounds = min(max(_MOST_TRIALS // len(lessons), _FEWEST_ROUNDS), _MOST_ROUNDS)
+    fit_signs, fit_sets = partial(fit, rounds), partial(_fit_sets, rounds)
     tried, linked = [], []
-    for lesson, memory in chain.from_iterable(_trials(lessons, toolset, n) for n in range(_ROUNDS)):
+    for lesson, memory in chain.from_iterable(_trials(lessons, toolset, n) for n in range(rounds)):
         matching = Matching(lesson.wording, toolset)
         found = choosing.candidates(matching, memory)
         if found.tools:
@@ -49,20 +52,24 @@ def train(lessons: Sequence[Lesson], toolset: Toolset) -> Learned:
             find_values(matching, steps, filler)
             pairs = linking.Linking(matching, memory, steps)
             linked.append((pairs, [(a.tool, b.tool) in lesson.links for a, b in pairs.pairs]))
-    tools = fit([_row(found, lesson) for lesson, _, _, found in tried], choosing.WEIGHTS, with_trees=False)
+    tools = fit_signs(
+        [_row(found, lesson) for lesson, _, _, found in tried], choosing.WEIGHTS, with_trees=False
+    )
     in_company, tool_shapes = [], []
     for lesson, matching, memory, found in tried:
         kept = company.second_look(matching, memory, found, judge(found.signs, choosing.WEIGHTS, tools))
         in_company.append(_row(kept, lesson))
         tool_shapes.append(partial(company.shape, matching, memory, kept.tools))
-    links = fit([(pairs.signs, truth) for pairs, truth in linked], linking.WEIGHTS, with_trees=False)
+    links = fit_signs([(pairs.signs, truth) for pairs, truth in linked], linking.WEIGHTS, with_trees=False)
     among_links = [
         (each.second_look(judge(each.signs, linking.WEIGHTS, links)), truth) for each, truth in linked
     ]
-    learned = Learned(tools, fit(in_company, company.WEIGHTS), links, fit(among_links, structure.WEIGHTS))
-    learned.tool_sets = _fit_sets(in_company, tool_shapes, company.WEIGHTS, learned.company)
+    learned = Learned(
+        tools, fit_signs(in_company, company.WEIGHTS), links, fit_signs(among_links, structure.WEIGHTS)
+    )
+    learned.tool_sets = fit_sets(in_company, tool_shapes, company.WEIGHTS, learned.company)
     link_shapes = [each.shape for each, _ in linked]
-    learned.link_sets = _fit_sets(among_links, link_shapes, structure.WEIGHTS, learned.structure)
+    learned.link_sets = fit_sets(among_links, link_shapes, structure.WEIGHTS, learned.structure)
     return learned
 
 
@@ -98,24 +105,28 @@ def _gist(lesson: Lesson) -> frozenset[str]:
 class _LastColumn:
     """Makes boosting start from the odds in the table's last column."""
 
-    def fit(self, table: Floats, truth: Floats) -> "_LastColumn":
+    def fit(self, table: Floats, truth: Floats, sample_weight: Floats) -> "_LastColumn":
         return self
 
     def predict_proba(self, table: Floats) -> Floats:
         return np.column_stack([chance(-table[:, -1]), chance(table[:, -1])])
 
 
-def fit(rows: Rows, weights: Mapping[str, float], *, with_trees: bool = True) -> Correction | None:
+def fit(
+    rounds: int, rows: Rows, weights: Mapping[str, float], *, with_trees: bool = True
+) -> Correction | None:
     if not (rows := [(signs, truth) for signs, truth in rows if truth]):
         return None
     signs = {key: np.concatenate([each[key] for each, _ in rows]).astype(float) for key in rows[0][0]}
     truth = np.concatenate([each for _, each in rows])
     table, prior = np.column_stack(list(signs.values())), weigh(signs, weights)
-    linear = dict(zip([*signs, "always"], _linear(table, prior, truth), strict=True))
+    linear = dict(zip([*signs, "always"], _linear(table, prior, truth, rounds), strict=True))
     correction = Correction(list(signs), linear)
     odds = correction.odds(signs, prior)
     in_doubt = odds > HOPELESS
     if with_trees and min(np.sum(truth & in_doubt), np.sum(~truth & in_doubt)) >= _FEWEST_FOR_TREES:
+        # A wrong step spoils more of a small plan than of a large one.
+        shares = np.concatenate([np.full(len(each), 3 / (1 + sum(each))) for _, each in rows])
         table, truth = np.column_stack([table, odds])[in_doubt], truth[in_doubt]
         boosted = GradientBoostingClassifier(
             init=_LastColumn(),
@@ -126,23 +137,23 @@ def fit(rows: Rows, weights: Mapping[str, float], *, with_trees: bool = True) ->
             max_features=0.25,
             subsample=0.7,
             random_state=0,
-        ).fit(table, truth)
+        ).fit(table, truth, shares[in_doubt])
         forest = ExtraTreesClassifier(
             _FOREST, max_depth=14, max_leaf_nodes=200, min_samples_leaf=3, max_features=0.3, random_state=0
-        ).fit(table, truth)
+        ).fit(table, truth, shares[in_doubt])
         correction.boosted = _plain([each.tree_ for (each,) in boosted.estimators_], _RATE)
         correction.forest = _plain([each.tree_ for each in forest.estimators_], 1 / _FOREST)
     return correction
 
 
-def _linear(table: Floats, prior: Floats, truth: Any) -> list[float]:
+def _linear(table: Floats, prior: Floats, truth: Any, rounds: int) -> list[float]:
     """Logistic regression with an offset, which scikit-learn's lacks."""
     middle, spread = table.mean(axis=0), np.maximum(table.std(axis=0), 0.1)
     scaled = np.column_stack([(table - middle) / spread, np.ones(len(table))])
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = prior + scaled @ weights
-        pull = _PULL_TO_HAND_SET * weights
+        pull = rounds * _PULL_TO_HAND_SET * weights
         return np.sum(np.logaddexp(0, odds) - truth * odds) + pull @ weights / 2, (
             chance(odds) - truth
         ) @ scaled + pull
@@ -153,7 +164,11 @@ def _linear(table: Floats, prior: Floats, truth: Any) -> list[float]:
 
 
 def _fit_sets(
-    rows: Rows, shapes: Sequence[Shape], hand_set: Mapping[str, float], correction: Correction | None
+    rounds: int,
+    rows: Rows,
+    shapes: Sequence[Shape],
+    hand_set: Mapping[str, float],
+    correction: Correction | None,
 ) -> dict[str, float]:
     """Conditional logistic regression: which of each example's likely sets is its own."""
     linear = correction and Correction(correction.signs, correction.weights)  # trees know these rows by heart
@@ -170,7 +185,7 @@ def _fit_sets(
     example = np.repeat(np.arange(len(marked)), [len(is_own) for _, is_own in marked])
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        odds, pull = prior + table @ weights, _PULL_TO_NO_SHAPE * weights
+        odds, pull = prior + table @ weights, rounds * _PULL_TO_NO_SHAPE * weights
         totals = np.logaddexp.reduceat(odds, example.searchsorted(np.arange(len(marked))))
         slope = (np.exp(odds - totals[example]) - own) @ table + pull
         return totals.sum() - odds[own].sum() + pull @ weights / 2, slope

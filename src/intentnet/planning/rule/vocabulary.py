@@ -29,6 +29,8 @@ class Vocabulary:
         counts = np.bincount(columns, weights, shape[1]) + 0.3
         self._usual = counts / (counts.sum() + 0.3 * len(toolset.index.rarity))
         self._counts, self._totals = csr_array(shape), np.zeros(shape[0])
+        self.credits = csr_array((len(terms), shape[0]))
+        """By tool, for each term of each example in turn."""
         if not terms:
             return
         used = np.array([(n, tool) for n, (_, tools) in enumerate(examples) for tool in tools]).T
@@ -45,6 +47,7 @@ class Vocabulary:
             credit = likely * (weights / (np.bincount(word, likely, len(terms)) + usual))[word]
             self._totals = np.bincount(tool, credit, shape[0]).astype(float)
         self._counts = csr_array((credit, (tool, columns[word])), shape=shape)
+        self.credits = csr_array((credit, (word, tool)), shape=self.credits.shape)
 
     def signs(self, wording: Wording, tools: list[int], chances: Floats) -> Signs:
         weights = np.array(list(wording.bag.values()))

@@ -57,6 +57,7 @@ _FILE_NAME = re.compile(r"[\w./\\:~-]+\.(?!com$|org$|net$)[A-Za-z]\w{1,4}", re.A
 _HOW_MANY = re.compile(r"(?:\b(?:last|latest|first|top|recent) |最[近新]的? ?|前 ?)(?=\d)", re.I)
 _QUOTES = "'\"`“”‘’「」"
 _PARTICIPLE = re.compile(r"[A-Za-z]+ed\b")
+_KNOWN = re.compile(r"\b(?:the|this|that|these|those) (?:\w+ed )?", re.I)
 _MEDIA = MimeTypes().types_map[True]
 _IN_LITERAL = 0.4
 _LONE_CHARACTER = 0.25
@@ -72,13 +73,14 @@ class Wording:
     def __init__(self, text: str):
         self.text = text
         self._literals = [found.span() for found in _LITERAL.finditer(text)]
-        self._bare = _LITERAL.sub(lambda found: "_" * len(found[0]), text)
-        sentence_starts = {0, *(found.end() for found in _SENTENCE_END.finditer(self._bare))}
-        starts = sorted(sentence_starts | {found.end() for found in _CLAUSE_END.finditer(self._bare)})
+        self.bare = _LITERAL.sub(lambda found: "_" * len(found[0]), text)
+        """The text with its values blanked."""
+        sentence_starts = {0, *(found.end() for found in _SENTENCE_END.finditer(self.bare))}
+        starts = sorted(sentence_starts | {found.end() for found in _CLAUSE_END.finditer(self.bare)})
         ends = [*starts[1:], len(text)]
         self.negated: list[Span] = [
             (found.start(), ends[bisect_right(starts, found.start()) - 1])
-            for found in _NEGATION.finditer(self._bare)
+            for found in _NEGATION.finditer(self.bare)
         ]
         self.affirmed = text
         """The text with those parts blanked, so that no value is taken from them."""
@@ -129,6 +131,13 @@ class Wording:
                 kinds.update(["text"] if " " in value else self.terms[self.tokens_in(span)])
         return kinds
 
+    @cached_property
+    def same_clause(self) -> Floats:
+        """By token and token: 1 for two others of one clause."""
+        clause = np.searchsorted([start for start, _ in self.clauses], self.places, "right")
+        same: Floats = np.equal.outer(clause, clause) - np.eye(len(clause))
+        return same
+
     def negated_step(self, span: Span) -> "Wording":
         """What one of `negated` says not to do."""
         return Wording(_NEGATION.sub(" ", self.text[slice(*span)]))
@@ -145,7 +154,7 @@ class Wording:
     def verb_at(self, span: Span) -> int | None:
         """The token with which a clause gives an order, if it opens with a known verb."""
         inside = self.tokens_in(span)
-        opening = _OPENING.match(self._bare, *span)
+        opening = _OPENING.match(self.bare, *span)
         start = opening.end() if opening else span[0]
         verbs = (
             n for n in range(inside.start, inside.stop) if self.terms[n] in VERBS and self.weights[n] == 1
@@ -154,7 +163,7 @@ class Wording:
         return next((n for n in verbs if fronted or self.places[n] == start), None)
 
     def adds_step(self, span: Span) -> bool:
-        return bool(_ADDS_STEP.match(self._bare, *span))
+        return bool(_ADDS_STEP.match(self.bare, *span))
 
     def identifies(self, subject: frozenset[str], handles: frozenset[str]) -> bool:
         """Whether it speaks of such a handle, or follows the subject with a code, as in "order A-17"."""
@@ -162,24 +171,29 @@ class Wording:
         return not handles.isdisjoint(self.terms) or any(_CODE_FOLLOWS.match(self.text, at) for at in named)
 
     def has_condition(self) -> bool:
-        return bool(_CONDITION.search(self._bare))
+        return bool(_CONDITION.search(self.bare))
 
     def literals_in(self, span: Span) -> int:
         return sum(span[0] <= start < span[1] for start, _ in self._literals)
 
     def participles(self) -> Floats:
         """By token. "The sorted list" speaks of what a step has done."""
-        return np.array([bool(_PARTICIPLE.match(self._bare, token.at)) for token in self.tokens], float)
+        return np.array([bool(_PARTICIPLE.match(self.bare, token.at)) for token in self.tokens], float)
+
+    def recalled(self) -> Floats:
+        """By token: it speaks of something known, as the last words of "the sorted list" do."""
+        ends = {found.end() for found in _KNOWN.finditer(self.bare)}
+        return np.maximum([token.at in ends for token in self.tokens], self.participles())
 
     def says_then(self, span: Span) -> bool:
-        return bool(_SEQUENCE.search(self._bare, *span))
+        return bool(_SEQUENCE.search(self.bare, *span))
 
     def points_back(self, span: Span) -> bool:
-        return bool(_POINTS_BACK.search(self._bare, *span))
+        return bool(_POINTS_BACK.search(self.bare, *span))
 
     def hands_over(self, span: Span) -> bool:
         """Whether it speaks of an earlier result, or leaves that unsaid, as "save to a.txt" does."""
-        return self.points_back(span) or bool(_NO_OBJECT.search(self._bare, *span))
+        return self.points_back(span) or bool(_NO_OBJECT.search(self.bare, *span))
 
     def has_quoted(self, value: object, span: Span) -> bool:
         inside = (self.text[start:end] for start, end in self._literals if span[0] <= start < span[1])
@@ -187,27 +201,27 @@ class Wording:
 
     def new_text_at(self, span: Span) -> int | None:
         """The token for what is to be composed, as "poem" in "write a poem about it"."""
-        found = _NEW_TEXT.search(self._bare, *span)
+        found = _NEW_TEXT.search(self.bare, *span)
         tokens = self.tokens_in(found.span("kind")) if found else slice(0, 0)
         return tokens.start if tokens.start < tokens.stop else None
 
     def says_how_many(self) -> bool:
-        return bool(_HOW_MANY.search(self._bare))
+        return bool(_HOW_MANY.search(self.bare))
 
     def says_each(self, span: Span) -> bool:
-        return bool(_EACH.search(self._bare, *span))
+        return bool(_EACH.search(self.bare, *span))
 
     def step_time(self, place: int) -> float:
         """Steps come in the order in which they are told, but for "A after B" and "before B, A"."""
-        start = max((found.end() for found in re.finditer(r"[.!?;]\s", self._bare[:place])), default=0)
-        told = self._bare[start:place]
+        start = max((found.end() for found in re.finditer(r"[.!?;]\s", self.bare[:place])), default=0)
+        told = self.bare[start:place]
         if re.fullmatch(r"(?is).*[^\s,]\s+(?<!and )(?<!then )after\s+(?!that|this|which)[^,]*", told):
             return start - 1 + place / len(self.text)
         if re.fullmatch(r"(?i)\s*before\s+(?!that|this)[^,]*", told):
-            end = re.compile(r"[.!?;]\s|$").search(self._bare, place)
+            end = re.compile(r"[.!?;]\s|$").search(self.bare, place)
             return end.start() if end else place
         return place
 
 
 def _within(place: int, spans: list[Span]) -> bool:
-    return any(start <= place < end for start, end in spans)
+    return bool(spans) and any(start <= place < end for start, end in spans)

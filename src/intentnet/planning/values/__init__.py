@@ -4,7 +4,7 @@ Every value comes from the text and fits its schema. A doubtful one is left out.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +33,12 @@ class Wanted(NamedTuple):
     """The parameters that references already fill."""
 
 
+@lru_cache(maxsize=1)
+def _read(request: str) -> Text:
+    """A plan fills its calls again once they are linked."""
+    return Text(request)
+
+
 class Filler:
     def __init__(
         self, examples: Sequence[Example], tools: Mapping[str, ToolInfo], folder: Path | None = None
@@ -45,7 +51,7 @@ class Filler:
 
     def fill(self, request: str, calls: Sequence[Wanted]) -> list[dict[str, Any]]:
         """The literal arguments that `request` gives each call."""
-        text, weight, digest = Text(request), self._weights.get, cache(fingerprint)
+        text, weight, digest = _read(request), self._weights.get, cache(fingerprint)
 
         def seen(key: str, words: str) -> bool:
             return key in self._values and digest(words) in self._values[key]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -53,6 +54,7 @@ class Candidate:
     after: str = ""
 
 
+@lru_cache(maxsize=1)
 def candidates(text: Text) -> list[Candidate]:
     found: dict[tuple[int, int], Candidate] = {}
     for source in (_literals, _patterns, _names, _phrases, _clauses):
