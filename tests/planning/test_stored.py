@@ -151,7 +151,7 @@ FETCHED = MINUTES.intent.replace("download", "fetch")
         ("download", "pull"),
         ("check the", "go over the"),
         ("spelling", "typos"),
-        ("the quarterly", "those two quarterly"),
+        ("check the", "carefully check the"),
     ],
 )
 def test_a_near_word_stands_for_the_one_that_it_replaces(old, new):
@@ -184,9 +184,58 @@ def test_what_a_deed_is_done_to_must_be_named_in_the_same_words(verb, matches):
 
 def test_a_noun_does_not_ask_for_a_deed():
     asked = "summarize the quarterly board minutes, translate the appendix to French and {}"
-    graphs = [stored("it", asked.format("mail the glossary")), *CROWD]
-    assert match(asked.format("message the glossary"), graphs) == ("it", {})
-    assert match(asked.format("the glossary message"), graphs) is None
+    graphs = [stored("it", asked.format("notify the auditors")), *CROWD]
+    assert match(asked.format("alert the auditors"), graphs) == ("it", {})
+    assert match(asked.format("the auditors alert"), graphs) is None
+
+
+BRANCHES = "find the stale branches of the storefront repository, delete them and notify the release team"
+INVOICES = "collect the unpaid invoices of the previous month, translate the summary to German and print it"
+
+
+@pytest.mark.parametrize(
+    ("intent", "old", "new"),
+    [
+        ("copy staging to production", "staging to production", "production to staging"),
+        ("merge develop into main", "develop into main", "main into develop"),
+        ("把备份复制到数据库", "备份复制到数据库", "数据库复制到备份"),
+        ("move {source} to {target}", "{source} to {target}", "a.txt from b.txt"),
+        (INVOICES, "to German", "from German"),
+        (f"{INVOICES}, then copy it from Oslo to Rome", "Oslo to Rome", "Rome to Oslo"),
+        (f"{INVOICES}, then copy it from Oslo to Rome", "from Oslo to", "to Oslo from"),
+        ("copy the old rows to the old table", "rows to the old table", "table to the old rows"),
+        (INVOICES, "the previous", "this"),
+        (INVOICES, "previous", "current"),
+        (BRANCHES, "delete them", "delete two of them"),
+        (BRANCHES, "the stale", "my own stale"),
+        (BRANCHES, "the stale", "the original stale"),
+        (BRANCHES, "stale", "outdated"),
+        (BRANCHES, "the release team", "myself"),
+        ("find the logs and delete them", "logs", "history"),
+        ("clean up the logs", "logs", "history"),
+        ("flush the log table", "log", "history"),
+        ("delete the files in the project", "the files in ", ""),
+        ("delete the project", "project", "project files"),
+        ("stop the staging database, resize the disk and check the replication lag", "stop", "pause"),
+    ],
+)
+def test_a_small_change_to_what_is_at_stake_gives_no_match(intent, old, new):
+    graphs = [stored("it", intent), *CROWD]
+    assert match("please " + intent.format(source="a.txt", target="b.txt"), graphs)
+    assert match(intent.replace(old, new), graphs) is None
+
+
+@pytest.mark.parametrize(
+    ("intent", "text"),
+    [
+        ("delete {path}", "remove the file a.txt"),
+        ("delete the file {path}", "remove a.txt"),
+        ("merge the PDFs", "merge the PDF files"),
+        (INVOICES, INVOICES.replace("the previous", "last")),
+    ],
+)
+def test_what_goes_without_saying_may_be_said(intent, text):
+    assert match(text, [stored("it", intent), *CROWD])
 
 
 @pytest.mark.parametrize(

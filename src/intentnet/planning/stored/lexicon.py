@@ -163,23 +163,21 @@ TARGETS = "to into onto 到 至 给 向 成"
 
 # These decide in a short phrasing: "delete the completed jobs". In a long one they come and go.
 VAGUE = """
-specific specify specified specifies particular certain mention aforementioned said respective corresponding
-accompanying associated relevant pertinent appropriate suitable available existing present result final same
-new contain version form piece content complete finished ready require involve purpose way manner addition
-current through within along alongside across simultaneously later work great potential necessary desired
-various several entire whole separate single output outcome process feature consist comprise depict illustrate
-represent representation original overall than during bit lot type kind format part aspect element idea proper
-two between among amongst throughout toward towards against depending whereby alone own much many little
-multiple couple itself themselves myself yourself something anything someone somebody thing stuff etc too even
-still yet ahead though although because thus hence thereby thereof whenever wherever whatever whichever whom
-properly correctly accurately appropriately successfully effectively efficiently carefully quickly easily
-clearly seamlessly smoothly nicely directly ideally preferably hopefully possibly perhaps maybe generally
-particularly especially mainly primarily essentially eventually ultimately consequently similarly likewise
-aforesaid indicated designated enclosed chosen resultant subsequent ensuing say reflect convey portray
-showcase terms relate specification requirement embody encapsulate express discuss concern pertain regard
-respect basis derived drawn inspired driven match matches fitting suited tied situated come put become seem
-appear happen aim intend hope prefer curious eager keen capable aid achieve accomplish effort technique
-feasible okay nice sense fact variety additional further actual shown
+file specific specify specified specifies particular certain mention aforementioned said respective
+corresponding accompanying associated relevant pertinent appropriate suitable available existing present
+result final same new contain version form piece content complete finished ready require involve purpose way
+manner addition current through within along alongside across simultaneously later work great potential
+necessary desired various several entire whole separate single output outcome process feature consist comprise
+depict illustrate represent representation original overall than during bit lot type kind format part aspect
+element idea proper among amongst throughout toward towards depending whereby alone thing stuff etc too still
+ahead though although because thus hence thereby thereof whenever wherever whatever whichever whom properly
+correctly accurately appropriately successfully effectively efficiently carefully quickly easily clearly
+seamlessly smoothly nicely directly ideally preferably hopefully generally particularly especially mainly
+primarily essentially eventually ultimately consequently similarly likewise aforesaid indicated designated
+enclosed resultant ensuing reflect convey portray showcase relate requirement embody encapsulate express
+discuss concern pertain regard respect basis derived drawn inspired driven match matches fitting suited tied
+situated come put become seem appear happen aim intend hope prefer curious eager keen capable aid achieve
+accomplish effort technique feasible okay nice sense fact variety shown
 """
 
 # These say nothing about a tool either, so the rule planner shares them.
@@ -193,7 +191,7 @@ additionally
 FILLER = f"""{PLAIN_FILLER}
 i'd i'm i've i'll he she his her being done must shall thanks thank hey just now wish let let's it's there's
 here's go ahead try via per when while once what's whose where up out over before following provided provide
-use used named called titled file files very really more one both each other another such well able possible
+use used named called titled very really more one both each other another such well able possible
 furthermore moreover subsequently related regarding according assist ensure sure follow take perform together
 that's end we'd we're you'd you're whether firstly secondly thirdly initially thereafter followed meanwhile
 accordingly accordance respectively specifically basically simply actually assistance helping appreciate

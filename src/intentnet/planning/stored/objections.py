@@ -1,5 +1,6 @@
 """Why a request that resembles a phrasing still asks for something else."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +13,10 @@ from intentnet.planning.stored.usage import Usage
 from intentnet.planning.stored.wording import MEANINGFUL, Token, terms
 
 _FEW_CHANGES = 2
+_PERIOD = re.compile(
+    r"(?i)\b(?=\w+ (day|week|weekend|month|quarter|year)\b)"
+    r"(?:(?P<past>last|previous|past|prior)|(?P<now>this|current)|(?P<next>next|coming|following)) "
+)
 
 
 class Comparison:
@@ -24,8 +29,9 @@ class Comparison:
             request, phrasing = request.gist, phrasing.gist
         self.request, self.phrasing, self._profile, self._usage = request, phrasing, profile, usage
         self._said = request.terms | request.implied
+        self._vocabulary = profile.vocabulary | ({"file"} & request.implied)
         self._held = self._said | request.of_kind("value", "slot")
-        self._new = request.terms - profile.vocabulary
+        self._new = request.terms - self._vocabulary
         self._dropped = phrasing.terms - self._said
         self._tool_terms: set[str] = set().union(*profile.steps.values())
         self._lost = self._dropped & self._tool_terms - EVERYDAY
@@ -33,13 +39,15 @@ class Comparison:
     @cached_property
     def known(self) -> set[str]:
         """The terms and values that the graph accounts for."""
-        return self._profile.vocabulary | self._profile.fixed_values | self.phrasing.of_kind("value")
+        return self._vocabulary | self._profile.fixed_values | self.phrasing.of_kind("value")
 
     def objections(self) -> Iterator[str]:
         """The plainest first. No likeness outweighs these."""
         if _negated(self.request) != _negated(self.phrasing):
             yield "one of them has a negation that the other lacks"
         yield from self._other_values()
+        if (periods := _periods(self.phrasing)) and periods != _periods(self.request):
+            yield "it is about another time"
         yield from self._other_words()
         yield from self._other_verbs()
         yield from self._replaced_words()
@@ -222,6 +230,10 @@ def _negated(wording: Wording) -> set[str]:
         for at, token in enumerate(found)
         if token.kind == "negation"
     }
+
+
+def _periods(wording: Wording) -> set[tuple[str | None, str]]:
+    return {(found.lastgroup, found[1].casefold()) for found in _PERIOD.finditer(wording.text)}
 
 
 def _names(wording: Wording) -> set[str]:

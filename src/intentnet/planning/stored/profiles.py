@@ -4,7 +4,7 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from intentnet.planning.library import StoredGraph
@@ -12,6 +12,7 @@ from intentnet.planning.stored import lexicon
 from intentnet.planning.stored.wording import MEANINGFUL, Token, name_terms, plain, terms, tokens
 
 _DESCRIBES = re.compile(r"(?i)\b(?:(?:an?|I have an?(?: \w+){1,2}) \w+ed|(?:that|which) \w+s)$")
+_MEDIA = {"audio", "image", "text", "video"}
 _SHORT = 6
 """In a wording of up to this many terms, every one decides."""
 # Not by stem: "effectively" is vague, and an "effect" is not.
@@ -20,6 +21,7 @@ _VAGUE = {
     for word in lexicon.VAGUE.split()
     for form in (word, f"{word}s", f"{word}ly", *(word.removesuffix("e") + end for end in ("ed", "ing")))
 }
+_POINTS_BACK = re.compile(r"(?i) (?:\w+ of )?(?:it|them|th(?:at|is|ose|ese))\b")
 _OBJECTS = set(lexicon.OBJECTS.split())
 _NOT_BEFORE_VERBS = _OBJECTS.union(lexicon.NOT_BEFORE_VERBS.split()) - {"that", "this"}
 
@@ -66,11 +68,14 @@ class Wording:
 
     @cached_property
     def implied(self) -> set[str]:
-        """Naming `a.png` says "image"."""
+        """Naming `a.png` says "image", and that or "PDF" says "file"."""
         names = [value for value in self.of_kind("value") if " " not in value]
         types = (mimetypes.guess_type(name)[0] for name in names)
         implied = {each.partition("/")[0] for each in types if each}
         implied |= {"url" for name in names if "://" in name}
+        things = [f"a.{term}" for term in self.terms] + [str(token.value) for token in self.tokens]
+        if self.terms & _MEDIA or any(mimetypes.guess_type(each)[0] for each in things):
+            implied.add("file")
         return implied | {"text" for value in self.of_kind("value") if value.count(" ") > 2}
 
     @cached_property
@@ -83,12 +88,23 @@ class Wording:
         }
 
     @cached_property
+    def at_stake(self) -> set[Token]:
+        """The words for what is deleted, sent or paid. They must be the same: logs are not "the history"."""
+        found: set[Token] = set()
+        for before, clause in pairwise([Clause([], None), *self.clauses]):
+            if clause.verb and (clause.verb.is_deed or clause.verb.term == "clean"):
+                found.update(clause.words[1:])
+                if _POINTS_BACK.match(self.text, clause.verb.end):
+                    found.update(word for word in before.words if word is not before.verb)
+        return found
+
+    @cached_property
     def gist(self) -> "Wording":
-        """Without its vague words, unless they give an order: "format it"."""
-        verbs = {clause.verb for clause in self.clauses}
+        """Without its vague words, unless they are at stake or give an order: "format it"."""
+        kept = {clause.verb for clause in self.clauses} | self.at_stake
         found = [
             each._replace(kind="filler")
-            if each.kind == "word" and self.word(each) in _VAGUE and each not in verbs
+            if each.kind == "word" and self.word(each) in _VAGUE and each not in kept
             else each
             for each in self.tokens
         ]

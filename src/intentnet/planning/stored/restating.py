@@ -8,11 +8,13 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from intentnet.planning.stored import thesaurus
-from intentnet.planning.stored.lexicon import EVERYDAY
+from intentnet.planning.stored.lexicon import EVERYDAY, HARMLESS, READING
 from intentnet.planning.stored.profiles import Profile, Wording
 from intentnet.planning.stored.wording import MEANINGFUL, Token
 from intentnet.planning.terms import stem
 
+_THINGS = thesaurus.NOUNS + thesaurus.QUALITIES
+_ALL = _THINGS + thesaurus.VERBS
 _LONGEST_RUN = 3
 _ENDING = re.compile(r"(?<=\w{4})(?:i?c?ally|ical|i?al|ian|ity|ful|ness|ance|ence|i?ly|ify|ize|ies|y|e)$")
 
@@ -39,11 +41,11 @@ class Run(NamedTuple):
 
 
 def restated(request: Wording, phrasing: Wording, profile: Profile) -> Wording:
-    """A short phrasing has too little around its verb to show in which sense another is meant."""
-    theirs = _runs(phrasing, with_verbs=not phrasing.is_short)
+    listed = _listed_for(phrasing)
+    theirs = _runs(phrasing, listed)
     found = [[token] for token in request.tokens]
     taken: set[int] = set()
-    for run in _runs(request, with_verbs=not phrasing.is_short):
+    for run in _runs(request, listed):
         places = range(run.first, run.first + len(run.tokens))
         alike = [other for other in theirs if other.is_like(run)]
         if not alike or taken.intersection(places):
@@ -64,13 +66,19 @@ def restated(request: Wording, phrasing: Wording, profile: Profile) -> Wording:
     return Wording(request.text, [token for each in found for token in each]) if taken else request
 
 
+def _listed_for(phrasing: Wording) -> str:
+    """A short phrasing shows too little of the sense of a word: its nouns may vary only if it just reads."""
+    if not phrasing.is_short:
+        return _ALL
+    first = next((token for token in phrasing.tokens if token.kind in MEANINGFUL), None)
+    verbs = {each.term for each in (first, *(clause.verb for clause in phrasing.clauses)) if each}
+    return _THINGS if verbs <= READING | HARMLESS else ""
+
+
 @lru_cache(maxsize=256)
-def _runs(wording: Wording, *, with_verbs: bool) -> list[Run]:
-    """The longest first. What is deleted, sent or paid has no other sense: logs are not "the history"."""
-    stems, lines = [_stems(wording.word(token)) for token in wording.tokens], _lines(with_verbs)
-    at_stake = {
-        word for each in wording.clauses if each.verb and each.verb.is_deed for word in each.words[1:]
-    }
+def _runs(wording: Wording, listed: str) -> list[Run]:
+    """The longest first."""
+    stems, lines = [_stems(wording.word(token)) for token in wording.tokens], _lines(listed)
     verbs, runs = {clause.verb for clause in wording.clauses}, []
     for size in range(_LONGEST_RUN, 0, -1):
         for at in range(len(stems) - size + 1):
@@ -84,7 +92,7 @@ def _runs(wording: Wording, *, with_verbs: bool) -> list[Run]:
             tokens = wording.tokens[at : at + size]
             terms = frozenset(token.term for token in tokens if token.kind in MEANINGFUL)
             if terms and not any(token.kind in ("value", "slot", "negation") for token in tokens):
-                senses = senses if at_stake.isdisjoint(tokens) else set()
+                senses = senses if wording.at_stake.isdisjoint(tokens) else set()
                 after = frozenset(islice(_things(wording, at + size), 2))
                 runs.append(
                     Run(at, tokens, terms, frozenset(roots), frozenset(senses), after, tokens[0] in verbs)
@@ -103,10 +111,9 @@ def _stems(words: str) -> str:
 
 
 @cache
-def _lines(with_verbs: bool) -> dict[str, list[int]]:
+def _lines(listed: str) -> dict[str, list[int]]:
     lines = defaultdict(list)
-    text = thesaurus.NOUNS + thesaurus.QUALITIES + thesaurus.VERBS * with_verbs
-    for number, line in enumerate(text.splitlines()):
+    for number, line in enumerate(listed.splitlines()):
         for word in line.split():
             lines[_stems(word)].append(number)
     return lines

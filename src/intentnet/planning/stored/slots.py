@@ -68,13 +68,14 @@ def fill(request: Wording, phrasing: Wording, profile: Profile) -> tuple[dict[st
 def _spans(request: Wording, phrasing: Wording, profile: Profile) -> Iterator[Span]:
     """Values that the phrasing does not have itself, and runs of words that the graph does not know."""
     own, found, at = phrasing.of_kind("value"), request.tokens, 0
+    said = profile.said | {"file"}
     choices = {plain(each) for schema in profile.inputs.values() for each in _choices(schema)}
 
     def text(first: int, last: int) -> str:
         return request.text[found[first].start : found[last].end]
 
     def is_new(at: int) -> bool:
-        return at < len(found) and found[at].kind == "word" and found[at].term not in profile.said
+        return at < len(found) and found[at].kind == "word" and found[at].term not in said
 
     while at < len(found):
         token, last, word = found[at], at, text(at, at).casefold()

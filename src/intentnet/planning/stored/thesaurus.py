@@ -19,7 +19,7 @@ assess rate grade score evaluate judge
 calculate determine find estimate figure_out get tell measure
 calculate total add_up sum tally
 create make render form design generate draw
-create open file raise log submit
+create file raise log submit
 create add register enter record log put
 create set_up establish start initiate
 create issue generate prepare
@@ -47,7 +47,6 @@ clean cleanse scrub sanitize
 improve optimize boost better strengthen upgrade maximize
 increase grow enlarge
 fix resolve solve address troubleshoot mend
-send text message
 send dispatch deliver transmit pass
 send submit
 notify alert inform tell let_know ping message
@@ -62,7 +61,7 @@ start trigger kick_off run initiate
 start commence
 start boot spin_up
 stop end finish
-stop pause suspend
+pause suspend
 restart bounce relaunch
 cancel call_off
 close resolve
@@ -132,7 +131,7 @@ speech dialogue spoken talk said words
 voiceover narration voice_over narrate
 voice vocal
 audio soundtrack track
-frame still snapshot screenshot
+frame still
 image illustration visual graphic
 collage montage
 slideshow slides
@@ -173,7 +172,6 @@ row record entry
 column field
 config configuration setting preference
 parameter setting option
-dependency package library
 environment env
 production prod
 docs documentation
@@ -191,9 +189,9 @@ metric statistic stats figure number
 data information record figure
 dataset data
 number digit numeral
-number count amount quantity how_many
+number count quantity how_many
 amount sum value figure how_much
-amount level degree quantity
+amount level degree
 average mean
 percent percentage
 maximum max highest greatest largest peak
@@ -217,17 +215,17 @@ supplier vendor provider
 company firm business corporation organization enterprise
 store shop retailer outlet seller
 product item goods merchandise
-inventory stock
-stock share equity
+share equity
 order purchase
 offer deal
 discount off reduction
 coupon voucher
-price rate fee fare
+price fare
+fee charge
 expense cost spending expenditure
-revenue earnings sales turnover
+revenue turnover
 salary pay wage
-payment installment repayment
+installment repayment
 money funds cash
 loan credit
 shipping delivery shipment
@@ -243,10 +241,9 @@ advertisement ad advert advertising
 promotion promo promotional
 campaign drive
 phone telephone mobile cell
-sms text message
-mail message
+sms text_message
 inbox mailbox
-alert notification warning alarm
+alert notification
 location place spot site position venue
 area region district
 city town
@@ -342,9 +339,13 @@ full complete entire whole
 basic base
 new fresh
 old outdated stale
-current present latest
+current present
 upcoming next coming future
-previous prior last past preceding
+previous prior preceding
+last_week previous_week past_week
+last_month previous_month past_month
+last_quarter previous_quarter past_quarter
+last_year previous_year past_year
 first initial
 annual yearly year
 daily day
@@ -365,7 +366,6 @@ finished completed done
 open unresolved
 unused idle
 empty blank
-available free
 urgent critical pressing
 positive favorable upbeat
 negative unfavorable

@@ -21,7 +21,7 @@ _IDIOMS = (
     r"|\bfollowing tasks?\b|^(?:hi|hello)(?=[,!])|(?<=\. )last(?=,)"
 )
 _PIECE = re.compile(
-    r"(?P<possessive>['’]s\b)"
+    r"(?P<idle>['’]s\b|(?<=the )two(?=[,.?]| into\b|$))"
     rf"|(?P<idiom>(?i:{_IDIOMS}))"
     rf"|(?i:\b(?:{_PHRASES})\b)"
     rf"|\{{(?P<slot>\w+)\}}|(?P<chinese>[{CHINESE}]+)|[^\W_{CHINESE}]+(?:['’][a-z]{{1,2}}\b)?"
@@ -88,7 +88,7 @@ def _words(text: str, start: int, end: int, has_slots: bool) -> Iterator[Token]:
     for piece in _PIECE.finditer(text, start, end):
         if piece["slot"] and has_slots:
             yield Token(*piece.span(), "slot", piece["slot"])
-        elif piece["possessive"]:  # of a value
+        elif piece["idle"]:  # the ending of "A-17's", or a pronoun
             continue
         elif piece["stop"] or piece["idiom"]:
             yield Token(*piece.span(), "stop", piece[0])
