@@ -71,7 +71,7 @@ SAVED_STATUS = "git_status(/srv/app) write_file(status.txt, str(git_status))"
             'search the knowledge graph for "release" and write the results to found.json',
             "search_nodes(release) write_file(found.json, str(search_nodes))",
         ),
-        ('read a.txt and write "done" to b.txt', "read_file(a.txt) write_file(b.txt, done)"),
+        ('read a.txt and write "done" to b.txt', "read_text_file(a.txt) write_file(b.txt, done)"),
         ("find the files matching *.py in /srv/app", "search_files(/srv/app, *.py)"),
         (
             "create the directory /srv/old and move a.log to /srv/old/a.log",

@@ -15,6 +15,9 @@ from intentnet.planning.search import Index
 if TYPE_CHECKING:
     from intentnet.planning.rule.composing import Composer
 
+_LOCK = Lock()
+"""One for all planners, since the limit on threads holds for the whole process."""
+
 
 class RulePlanner:
     """The examples in `folder` are what it knows. All else there can be deleted and learned again."""
@@ -24,7 +27,6 @@ class RulePlanner:
         self._store = ExampleStore(folder)
         self._search: Index[Example] = Index(lambda example: ("", example.request))
         self._composer: Composer | None = None
-        self._lock = Lock()
 
     def learn(self, examples: Iterable[Example], tools: Sequence[ToolInfo]) -> int:
         """Keep the examples and train on all that are kept. Gives the number of new ones."""
@@ -46,7 +48,7 @@ class RulePlanner:
             return composer.shortlist(request, most)
 
     def nearest(self, request: str, most: int) -> list[Example]:
-        with self._lock:
+        with _LOCK:
             return self._search(request, self._store.all(), most) if request.strip() else []
 
     @contextmanager
@@ -54,7 +56,7 @@ class RulePlanner:
         # It loads NumPy, which `remember` does without.
         from intentnet.planning.rule.composing import Composer, on_one_thread
 
-        with self._lock, on_one_thread():
+        with _LOCK, on_one_thread():
             with without_collecting():
                 if self._composer is None or self._composer.toolset.tools != list(tools):
                     self._composer = Composer(tools, self._folder)

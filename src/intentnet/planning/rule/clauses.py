@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from intentnet.planning.retrieval import Floats, TermIndex, best, part
 from intentnet.planning.rule.judging import Signs
-from intentnet.planning.rule.wording import Wording
+from intentnet.planning.rule.wording import Token, Wording
 
 _NEIGHBOURS = 90
 _RIDGE = 0.5
@@ -16,17 +16,18 @@ _SHORT = 0.5
 Phrases = dict[str, float]
 
 
+def pairs(tokens: Sequence[Token], apart: int) -> Phrases:
+    return {
+        f"{a.term} {b.term}": 0.6 * a.weight * b.weight for a, b in zip(tokens, tokens[apart:], strict=False)
+    }
+
+
 def clause_phrases(wording: Wording) -> list[Phrases]:
     """Of each clause, its terms and their near pairs."""
     found = []
     for clause in wording.clauses:
         tokens = wording.tokens[wording.tokens_in(clause)]
-        phrases = {
-            f"{a.term} {b.term}": 0.6 * a.weight * b.weight
-            for gap in (1, 2)
-            for a, b in zip(tokens, tokens[gap:], strict=False)
-        }
-        found.append(phrases | {token.term: token.weight**2 for token in tokens})
+        found.append(pairs(tokens, 1) | pairs(tokens, 2) | {token.term: token.weight**2 for token in tokens})
     return found
 
 

@@ -89,7 +89,7 @@ class Composer:
         chances = chances_in_sets(odds, shape, self._learned.tool_sets)
         least = _LEAST_TRAINED if self._learned.company else _LEAST_UNTRAINED
         chosen = likeliest_set(chances, least)[: choosing.MOST_STEPS]
-        steps = locate(matching, self._memory, [found.tools[at] for at in chosen])
+        steps = locate(matching, self._memory, self._current([found.tools[at] for at in chosen], found))
         steps = with_repeats(matching, steps, self._taught_filler())
         if len(steps) > choosing.MOST_STEPS:
             return Plan(None, {}, [], 0.0, "rule", notes=[f"Rules plan at most {choosing.MOST_STEPS} calls."])
@@ -104,6 +104,11 @@ class Composer:
         plan.notes += notes
         appraise(plan, matching, steps, decisions)
         return plan
+
+    def _current(self, tools: list[int], found: choosing.Candidates) -> list[int]:
+        """With each deprecated tool replaced, unless its successor is ruled out."""
+        successors = ((tool, self.toolset.successor(tool)) for tool in tools)
+        return list(dict.fromkeys(old if new in found.refusals else new for old, new in successors))
 
     def _taught_filler(self) -> Filler:
         self._filler = self._filler or Filler(self._examples or [], self.toolset.by_name, self._folder)

@@ -14,7 +14,7 @@ from scipy.sparse.linalg import lsqr
 
 from intentnet.planning.plans import Example
 from intentnet.planning.retrieval import Floats, Ints, TermIndex, best, part
-from intentnet.planning.rule.clauses import Clauses, Phrases, clause_phrases
+from intentnet.planning.rule.clauses import Clauses, Phrases, clause_phrases, pairs
 from intentnet.planning.rule.ports import Route
 from intentnet.planning.rule.toolset import Toolset
 from intentnet.planning.rule.vocabulary import Vocabulary
@@ -32,7 +32,7 @@ class Lesson(NamedTuple):
     """An example, in terms of the catalogue's tools."""
 
     wording: Wording
-    phrases: dict[str, float]
+    phrases: Phrases
     clauses: list[Phrases]
     spelling: Ints
     tools: frozenset[int]
@@ -57,10 +57,10 @@ def read_lesson(example: Example, toolset: Toolset) -> Lesson:
                 links.add((str(source), target))
                 if source in tool and target in tool:
                     wires.add((tool[source], tool[target], key, tuple(route)))
-    pairs = frozenset((tool[a], tool[b]) for a, b in links if a in tool and b in tool)
+    linked = frozenset((tool[a], tool[b]) for a, b in links if a in tool and b in tool)
     wording = Wording(example.request)
     said = _phrases(wording), clause_phrases(wording), _spelling(wording)
-    return Lesson(wording, *said, frozenset(tool.values()), pairs, frozenset(wires))
+    return Lesson(wording, *said, frozenset(tool.values()), linked, frozenset(wires))
 
 
 def _listed(value: Any) -> list[Any]:
@@ -81,17 +81,15 @@ def _routes(value: Any, items: Route) -> Iterator[Route]:
                 yield (*items, None, *route)
 
 
-def _phrases(wording: Wording) -> dict[str, float]:
-    """Terms and their pairs, weighted."""
-    pairs = {f"{a.term} {b.term}": 0.6 * a.weight * b.weight for a, b in pairwise(wording.tokens)}
-    return pairs | wording.bag
+def _phrases(wording: Wording) -> Phrases:
+    return pairs(wording.tokens, 1) | wording.bag
 
 
 def _spelling(wording: Wording) -> Ints:
     """Hashed runs of letters and pairs of words. They keep the endings and small words that terms lose."""
     words = wording.text.casefold().split()
-    pairs = (_bucket(f"{a} {b}") for a, b in pairwise(words))
-    return np.fromiter({*chain.from_iterable(map(_letter_runs, words)), *pairs}, np.intp)
+    neighbours = (_bucket(f"{a} {b}") for a, b in pairwise(words))
+    return np.fromiter({*chain.from_iterable(map(_letter_runs, words)), *neighbours}, np.intp)
 
 
 @lru_cache(maxsize=1 << 14)

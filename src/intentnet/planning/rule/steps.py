@@ -14,6 +14,8 @@ from intentnet.planning.rule.wording import Span, Wording
 from intentnet.planning.values import Filler, Wanted, mentions
 
 _NAME = r"[A-Z][a-z]+(?: [A-Z][a-z]+)*(?![\w'’.-]\w)"
+_MOST_AGAIN = 40
+"""Far more than a plan may hold, and few enough to fill quickly."""
 _JOINER = re.compile(r",? and |, |\s*[和与、]\s*")
 
 
@@ -85,7 +87,7 @@ def find_values(matching: Matching, steps: list[Step], filler: Filler) -> None:
 def with_repeats(matching: Matching, steps: list[Step], filler: Filler) -> list[Step]:
     """The steps with their values, and a step more wherever a tool is asked for again with other values."""
     wording = matching.wording
-    again = _asked_again(matching, steps)
+    again = _asked_again(matching, steps)[:_MOST_AGAIN]
     find_values(matching, _arranged(wording, steps + again), filler)
     first = {step.tool: step.values for step in steps}
     confirmed = [step for step in again if _is_another_call(matching, step, first[step.tool])]

@@ -1,5 +1,6 @@
 """The catalogue, indexed by what each tool is called, does, takes and gives."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -19,6 +20,7 @@ _FIELD_WEIGHTS = (2.5, 1.5, 0.5, 0.3)
 _PROFILE_WEIGHTS = (2, 1, 0.3, 0.1)
 _LONGEST_DESCRIPTION = 600
 _HANDLES = ports.meaning("id uuid name")
+_USE_INSTEAD = re.compile(r"(?i)\bdeprecated\b.{0,40}?\buse (?:the )?`?([\w.-]+)`? (?:tool )?instead")
 _COUNTS = ports.meaning("count limit max top")
 
 
@@ -69,6 +71,12 @@ class Toolset:
         server, _, name = self.tools[tool].name.rpartition(":")
         first = "".join(terms(name)[:1])
         return server if first in VERBS else f"{server}:{first}"
+
+    def successor(self, tool: int) -> int:
+        """The tool of its server that a deprecated one says to use instead. Any other is its own."""
+        info = self.tools[tool]
+        named = _USE_INSTEAD.search(info.description[:_LONGEST_DESCRIPTION])
+        return self._numbers.get(info.name.removesuffix(short_name(info)) + named[1], tool) if named else tool
 
     def takes_count(self, tool: int) -> bool:
         return any(
