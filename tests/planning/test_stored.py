@@ -273,6 +273,35 @@ def test_a_word_that_is_changed_in_its_place_is_meant(intent, text):
     assert (match(f"please {intent}", graphs), match(text, graphs)) == (("it", {}), None)
 
 
+@pytest.mark.parametrize(
+    ("aside", "may_go"),
+    [
+        ("The scan is not clear. ", True),
+        ("I have a folder, which holds my notes. ", True),
+        ("Skip the pages that are not clear. ", False),
+    ],
+)
+def test_a_remark_may_be_left_out_and_a_condition_may_not(aside, may_go):
+    graph = stored(
+        "it", aside + MINUTES.intent, "page_downloader", "translator", "spelling_checker", "archive"
+    )
+    assert bool(match(MINUTES.intent, [graph, *CROWD])) is may_go
+
+
+@pytest.mark.parametrize(
+    ("verbs", "either_will_do"), [("rephrase or simplify", True), ("delete or simplify", False)]
+)
+def test_one_of_two_harmless_verbs_will_do(verbs, either_will_do):
+    asked = "download the quarterly board minutes, {} the appendix and check the spelling of the glossary"
+    graph = stored("it", asked.format(verbs), "download", "simplifier", "spelling_checker")
+    assert bool(match(asked.format("simplify"), [graph, *CROWD])) is either_will_do
+
+
+def test_a_request_that_is_longer_in_the_same_words_asks_for_more():
+    longer = MINUTES.intent.replace("the glossary", "the glossary, the appendix, the quarterly minutes")
+    assert Matcher().closest(longer, [MINUTES, *CROWD]).objection == "the request says more"
+
+
 def test_a_word_is_not_vague_for_sharing_its_stem_with_a_vague_one():
     asked = "download the weekly podcast, transcribe the long interview and add a chorus"
     graph = stored("it", f"{asked} effect", "download", "transcribe", "effects")
@@ -317,10 +346,10 @@ def test_a_step_is_missing_even_if_the_request_has_its_verb_for_another():
 
 
 def test_a_word_that_other_graphs_use_for_a_tool_is_an_extra_step():
-    text = MINUTES.intent.replace("quarterly ", "").replace("signed", "old confidential signed paper")
+    text = MINUTES.intent.replace("quarterly board ", "").replace("signed", "old confidential signed paper")
     teachers = [stored(f"t{n}", f"confidential report {n}", "redact") for n in range(4)]
-    assert match(text, [MINUTES, *CROWD]) == ("minutes", {})
-    assert match(text, [MINUTES, *CROWD, *teachers]) is None
+    objections = [Matcher().closest(text, [MINUTES, *CROWD, *more]).objection for more in ([], teachers)]
+    assert objections == ["too much of the request is new", "it has no step for 'confidential'"]
 
 
 @pytest.mark.parametrize(

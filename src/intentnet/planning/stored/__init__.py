@@ -15,11 +15,11 @@ from intentnet.planning.stored.wording import tokens
 from intentnet.problems import IntentnetError
 
 _CANDIDATES = 12
-_LEAST_EXPLAINED = 0.8
+_LEAST_EXPLAINED = 0.88
 _LEAST_REPEATED = 0.3
 _MARGIN = 0.03
 _LEAST_LIKENESS = 0.55
-_LEAST_LIKENESS_WITH_NEW_WORDS = 0.66
+_LEAST_LIKENESS_WITH_NEW_WORDS = 0.7
 _WEIGHTS = {"action": 1.5, "loose": 0.6, "word": 1.0}
 
 

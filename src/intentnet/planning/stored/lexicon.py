@@ -191,11 +191,11 @@ additionally
 FILLER = f"""{PLAIN_FILLER}
 i'd i'm i've i'll he she his her being done must shall thanks thank hey just now wish let let's it's there's
 here's go ahead try via per when while once what's whose where up out over before following provided provide
-use used named called titled very really more one both each other another such well able possible
-furthermore moreover subsequently related regarding according assist ensure sure follow take perform together
-that's end we'd we're you'd you're whether firstly secondly thirdly initially thereafter followed meanwhile
-accordingly accordance respectively specifically basically simply actually assistance helping appreciate
-appreciated grateful interested hoping trying wondering needs needed wanted wants going taken taking
+use used named called titled very really more one both each other another such well able possible furthermore
+moreover subsequently related regarding according assist ensure sure follow take perform together that's end
+we'd we're you'd you're whether firstly secondly thirdly initially thereafter followed meanwhile accordingly
+accordance respectively specifically basically simply actually assistance helping appreciate appreciated
+grateful interested hoping trying wondering needs needed require requires wanted wants going taken taking
 performing conduct carry utilize utilizing utilise employ employing uses took however therefore quite already
 proceed concerning pertaining relating upon most
 将 啊 呀 您 麻烦 一份 份 下 那个 对 为 有 要 我要 能 进行 关于 里 中 里面 一些 它 谢谢 什么 怎么样

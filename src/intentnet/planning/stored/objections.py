@@ -13,6 +13,7 @@ from intentnet.planning.stored.usage import Usage
 from intentnet.planning.stored.wording import MEANINGFUL, Token, terms
 
 _FEW_CHANGES = 2
+_REMARK = re.compile(r"(?i)(?:(?:^|[.,] |\band )(?:the|my|its) \w+ (?:is|are|was) not|\bto avoid)$")
 _PERIOD = re.compile(
     r"(?i)\b(?=\w+ (day|week|weekend|month|quarter|year)\b)"
     r"(?:(?P<past>last|previous|past|prior)|(?P<now>this|current)|(?P<next>next|coming|following)) "
@@ -32,18 +33,20 @@ class Comparison:
         self._vocabulary = profile.vocabulary | ({"file"} & request.implied)
         self._held = self._said | request.of_kind("value", "slot")
         self._new = request.terms - self._vocabulary
-        self._dropped = phrasing.terms - self._said
+        self._spare = _alternatives(phrasing, self._said) - self._said
+        self._dropped = phrasing.terms - self._said - self._spare
         self._tool_terms: set[str] = set().union(*profile.steps.values())
         self._lost = self._dropped & self._tool_terms - EVERYDAY
 
     @cached_property
     def known(self) -> set[str]:
         """The terms and values that the graph accounts for."""
-        return self._vocabulary | self._profile.fixed_values | self.phrasing.of_kind("value")
+        steps = set(filter(self._is_step, self._explained & self.request.of_kind("action")))
+        return self._vocabulary | steps | self._profile.fixed_values | self.phrasing.of_kind("value")
 
     def objections(self) -> Iterator[str]:
         """The plainest first. No likeness outweighs these."""
-        if _negated(self.request) != _negated(self.phrasing):
+        if _negated(self.request) != _negated(self.phrasing, unless_without=self._held):
             yield "one of them has a negation that the other lacks"
         yield from self._other_values()
         if (periods := _periods(self.phrasing)) and periods != _periods(self.request):
@@ -56,6 +59,8 @@ class Comparison:
         yield from self._unnamed_steps()
         if is_reversed(self.request, self.phrasing):
             yield "it goes the other way"
+        if not self._is_short and _length(self.request) > _length(self.phrasing) + 1:
+            yield "the request says more"  # a step can be made of words that stand elsewhere
 
     @cached_property
     def _left(self) -> Leftovers:
@@ -184,7 +189,7 @@ class Comparison:
         for clause in self._left.omitted:
             verb = clause.words[0].term
             is_unasked = clause.terms & self._lost or verb not in EVERYDAY | self._said
-            if verb not in EVERYDAY and self._is_put_otherwise(verb):
+            if verb in self._spare or (verb not in EVERYDAY and self._is_put_otherwise(verb)):
                 continue
             # An opening such as "I want to make a poster." gives the aim, and the steps follow.
             is_aim = clause == next(each for each in phrasing.clauses if each.verb) and verb == "create"
@@ -223,13 +228,30 @@ def _quote(wording: Wording, term: str) -> str:
     return f"'{wording.text[token.start : token.end]}'"
 
 
-def _negated(wording: Wording) -> set[str]:
-    found = wording.tokens
-    return {
-        next((each.term for each in found[at:] if each.kind in (*MEANINGFUL, "slot", "value")), "")
-        for at, token in enumerate(found)
-        if token.kind == "negation"
-    }
+def _negated(wording: Wording, *, unless_without: set[str] | None = None) -> set[str]:
+    """A remark such as "the sound is not clear" may be left out, by a request that lacks its word too."""
+    found, negated = wording.tokens, set()
+    for at, token in enumerate(found):
+        if token.kind == "negation":
+            term = next((each.term for each in found[at:] if each.kind in (*MEANINGFUL, "slot", "value")), "")
+            is_remark = _REMARK.search(wording.text[: token.end][-80:])
+            if not is_remark or unless_without is None or term in unless_without:
+                negated.add(term)
+    return negated
+
+
+def _alternatives(phrasing: Wording, said: set[str]) -> set[str]:
+    """Of "rephrase or simplify it", either verb will do."""
+    found = phrasing.tokens
+    either = (
+        {a.term, b.term} for a, word, b in zip(found, found[1:], found[2:], strict=False) if word.term == "or"
+    )
+    return set().union(*(pair for pair in either if pair & said and pair <= HARMLESS))
+
+
+def _length(wording: Wording) -> int:
+    """A word that was put otherwise counts once."""
+    return len({word.start for clause in wording.clauses for word in clause.words})
 
 
 def _periods(wording: Wording) -> set[tuple[str | None, str]]:

@@ -13,6 +13,7 @@ from intentnet.planning.stored.wording import MEANINGFUL, Token, name_terms, pla
 
 _DESCRIBES = re.compile(r"(?i)\b(?:(?:an?|I have an?(?: \w+){1,2}) \w+ed|(?:that|which) \w+s)$")
 _MEDIA = {"audio", "image", "text", "video"}
+_RESULTS = {"result", "output", "outcom"}
 _SHORT = 6
 """In a wording of up to this many terms, every one decides."""
 # Not by stem: "effectively" is vague, and an "effect" is not.
@@ -51,6 +52,8 @@ def _gives_order(text: str, found: list[Token], at: int) -> bool:
         return False
     if before[1] in ("after", "before") and word.endswith("ing"):  # it recalls a step
         return False
+    if (before[1] in ("which", "that", "who") and word.endswith("s")) or text[: head.start].endswith("-"):
+        return False  # it describes: "which holds my notes", "easy-to-read"
     if word.endswith(("tion", "sis", "ary")) or (word.endswith("ed") and after.kind in MEANINGFUL):
         return False  # "summary", "sorted lists"
     return head.kind != "word" or after.term in _OBJECTS or after.kind in ("value", "slot")
@@ -101,7 +104,8 @@ class Wording:
     @cached_property
     def gist(self) -> "Wording":
         """Without its vague words, unless they are at stake or give an order: "format it"."""
-        kept = {clause.verb for clause in self.clauses} | self.at_stake
+        kept = {clause.verb for clause in self.clauses}
+        kept.update(word for word in self.at_stake if word.term not in _RESULTS)
         found = [
             each._replace(kind="filler")
             if each.kind == "word" and self.word(each) in _VAGUE and each not in kept
