@@ -95,10 +95,9 @@ def report():
         return [name, len(chosen), share([got is own for got, own in pairs], at_least=70), others, ""]
 
     # By graph, so that the paraphrases of one request stay together.
-    tuning, held_out = (
-        [row for row in paraphrases if zlib.crc32(str(row["of"]).encode()) % 2 == half] for half in (0, 1)
-    )
-    lines = [reworded("Paraphrases, tuning half", tuning), reworded("Paraphrases, held-out half", held_out)]
+    held_out = [row for row in paraphrases if zlib.crc32(str(row["of"]).encode()) % 4 == 3]
+    tuning = [row for row in paraphrases if row not in held_out]
+    lines = [reworded("Paraphrases, tuned on", tuning), reworded("Paraphrases, held-out quarter", held_out)]
     began = time.process_time()
     got = [found(row) for row in new]
     each = (time.process_time() - began) * 1e3 / (len(new) or 1)

@@ -302,6 +302,37 @@ def test_a_request_that_is_longer_in_the_same_words_asks_for_more():
     assert Matcher().closest(longer, [MINUTES, *CROWD]).objection == "the request says more"
 
 
+@pytest.mark.parametrize(
+    ("intent", "text", "matches"),
+    [
+        ("back up the database, then reset it", "reset the database, then back up the database", False),
+        ("back up the database, then reset it", "reset the database, but first back up the database", True),
+        ("back up the database, then reset it", "reset the database, but back up the database first", True),
+        (
+            "reset the database, then back up the logs",
+            "reset the database, but first back up the logs",
+            False,
+        ),
+        ("stop the server before deploying the site", "deploy the site before stopping the server", False),
+        ("stop the server, then deploy the site", "stop the server after deploying the site", False),
+        ("stop the server, then deploy the site", "before you stop the server, deploy the site", False),
+        ("stop the server, then deploy the site", "deploy the site after stopping the server", True),
+        ("stop the server, then deploy the site", "before you deploy the site, stop the server", True),
+        ("stop the server, then deploy the site", "after stopping the server, deploy the site", True),
+        ("summarize the report and translate it", "translate the report and summarize it", False),
+        ("count the orders and list the refunds", "list the refunds and count the orders", True),
+        ("备份数据库，然后重启服务器", "重启服务器，然后备份数据库", False),
+        (
+            MINUTES.intent.replace(", check", ", then check"),
+            ", then ".join(MINUTES.intent.split(", ")[n] for n in (0, 2, 1)),
+            False,
+        ),
+    ],
+)
+def test_steps_in_a_stated_order_keep_it(intent, text, matches):
+    assert bool(match(text, [stored("it", intent), *CROWD])) is matches
+
+
 def test_a_word_is_not_vague_for_sharing_its_stem_with_a_vague_one():
     asked = "download the weekly podcast, transcribe the long interview and add a chorus"
     graph = stored("it", f"{asked} effect", "download", "transcribe", "effects")

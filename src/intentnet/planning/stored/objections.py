@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from intentnet.planning.stored.direction import is_reversed
 from intentnet.planning.stored.lexicon import CHANGING, EVERYDAY, HARMLESS, READING
+from intentnet.planning.stored.order import is_reordered
 from intentnet.planning.stored.pairing import Leftovers, leftovers, replacements
 from intentnet.planning.stored.profiles import Clause, Profile, Wording
 from intentnet.planning.stored.usage import Usage
@@ -59,6 +60,8 @@ class Comparison:
         yield from self._unnamed_steps()
         if is_reversed(self.request, self.phrasing):
             yield "it goes the other way"
+        if is_reordered(self.request, self.phrasing):
+            yield "it takes its steps in another order"
         if not self._is_short and _length(self.request) > _length(self.phrasing) + 1:
             yield "the request says more"  # a step can be made of words that stand elsewhere
 
