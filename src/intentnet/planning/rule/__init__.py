@@ -40,7 +40,7 @@ class RulePlanner:
         self._store.add(example)
 
     def plan(self, request: str, tools: Sequence[ToolInfo]) -> Plan:
-        with self._ready(tools) as composer:
+        with self._ready(tools) as composer, without_collecting():
             return composer.plan(request)
 
     def shortlist(self, request: str, tools: Sequence[ToolInfo], most: int = 30) -> list[ToolInfo]:

@@ -37,11 +37,12 @@ class Clauses:
         clauses = [clause for _, each in examples for clause in each]
         self._index = TermIndex([map(list, clauses)], (1,))
         self._vectors, self._asked = self._as_rows(clauses), _asked(examples, credits)
+        self._by_phrase = self._vectors.T.tocsr()
 
     def signs(self, wording: Wording, tools: list[int]) -> Signs:
         """Ridge regression from a clause to its tools, solved over the nearest clauses only."""
-        likeness = (self._vectors @ self._as_rows(clause_phrases(wording)).T).toarray()
-        near = best((likeness**3).sum(axis=1), _NEIGHBOURS)
+        likeness = (self._as_rows(clause_phrases(wording)) @ self._by_phrase).toarray().T
+        near = best((likeness * likeness**2).sum(axis=1), _NEIGHBOURS)
         vectors = self._vectors[near]
         blend = np.linalg.solve((vectors @ vectors.T).toarray() + _RIDGE * np.eye(len(near)), likeness[near])
         predicted: Floats = blend.T @ part(self._asked, near, np.array(tools))

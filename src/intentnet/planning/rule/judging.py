@@ -43,14 +43,15 @@ class Trees(Struct, dict=True):
 
     @cached_property
     def _columns(self) -> list[Any]:
-        return [np.array(each) for each in (self.signs, self.thresholds, self.lows, self.highs, self.values)]
+        children = np.column_stack([self.lows, self.highs]).ravel()
+        return [np.array(each) for each in (self.signs, self.thresholds, children, self.values)]
 
     def total(self, table: Any) -> Floats:
-        sign, threshold, low, high, value = self._columns
-        rows, at = np.arange(len(table))[:, None], np.tile(self.roots, (len(table), 1))
+        sign, threshold, children, value = self._columns
+        starts, at = np.arange(len(table))[:, None] * table.shape[1], np.tile(self.roots, (len(table), 1))
         for _ in range(self.depth):
-            at = np.where(table[rows, sign[at]] <= threshold[at], low[at], high[at])
-        total: Floats = value[at].sum(axis=1)
+            at = children.take(2 * at + (table.take(starts + sign.take(at)) > threshold.take(at)))
+        total: Floats = value.take(at).sum(axis=1)
         return total
 
 

@@ -128,7 +128,7 @@ class Linking:
         known = self._memory.wires.get((source.tool, target.tool)) or Counter()
         results = toolset.results(source.tool)
         routes = {port.route for port in results}
-        results = results + [Port(r, {}, "", frozenset(), frozenset()) for _, r in known if r not in routes]
+        results = results + [Port(r, {}, "", frozenset()) for _, r in known if r not in routes]
         said = set(wording.terms[wording.tokens_in(target.span)])
         each = wording.says_each(target.span)
         giver = toolset.name_terms(source.tool)

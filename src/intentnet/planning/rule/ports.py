@@ -22,12 +22,15 @@ class Port(NamedTuple):
     kind: str
     """Its JSON type, or nothing when that is not known."""
     name: frozenset[str]
-    about: frozenset[str]
     required: bool = False
 
     @property
     def key(self) -> str:
         return str(self.route[0])
+
+    @property
+    def about(self) -> frozenset[str]:
+        return meaning(" ".join([*filter(None, self.route), str(self.schema.get("description", ""))[:200]]))
 
     @property
     def holds(self) -> frozenset[str]:
@@ -73,8 +76,7 @@ def meaning(text: str) -> frozenset[str]:
 
 def _port(route: Route, schema: dict[str, Any], required: bool = False) -> Port:
     keys = [key for key in route if key]
-    about = meaning(" ".join([*keys, str(schema.get("description", ""))[:200]]))
-    return Port(route, schema, kind_of(schema), meaning(keys[-1] if keys else ""), about, required)
+    return Port(route, schema, kind_of(schema), meaning(keys[-1] if keys else ""), required)
 
 
 def parameters(tool: ToolInfo) -> list[Port]:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 
 import numpy as np
 
@@ -25,14 +26,15 @@ def role_signs(matching: Matching, tools: list[int], evidence: Floats, chances: 
     """`evidence` is by tool and token."""
     wording, toolset = matching.wording, matching.toolset
     wanted, given = _roles(wording)
-    readings = [{term, *SYNONYMS.get(term, ())} for term in wording.terms]
-    gives, needs = (
-        np.array([[not terms.isdisjoint(each) for each in readings] for terms in held], float)
-        for held in (
-            [frozenset().union(*toolset.gives(tool)) for tool in tools],
-            [frozenset().union(*toolset.needs(tool)) for tool in tools],
-        )
-    )
+    places = defaultdict(list)
+    for at, term in enumerate(wording.terms):
+        for reading in (term, *SYNONYMS.get(term, ())):
+            places[reading].append(at)
+    gives, needs = np.zeros((2, *evidence.shape))
+    for table, kinds in ((gives, toolset.gives), (needs, toolset.needs)):
+        for row, tool in enumerate(tools):
+            for term in frozenset().union(*kinds(tool)) & places.keys():
+                table[row, places[term]] = 1
     makes, takes = gives * (1 - needs), needs * (1 - gives)
     near = evidence @ wording.same_clause
     near /= np.maximum(near.max(axis=0), 1e-9)

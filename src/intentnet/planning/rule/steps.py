@@ -17,6 +17,8 @@ _NAME = r"[A-Z][a-z]+(?: [A-Z][a-z]+)*(?![\w'’.-]\w)"
 _MOST_AGAIN = 40
 """Far more than a plan may hold, and few enough to fill quickly."""
 _JOINER = re.compile(r",? and |, |\s*[和与、]\s*")
+Peers = dict[int, tuple[int, str, Any]]
+"""Values that may stand in a list, by their start: the end, the kind and the value."""
 
 
 class Wire(NamedTuple):
@@ -95,7 +97,8 @@ def with_repeats(matching: Matching, steps: list[Step], filler: Filler) -> list[
     if confirmed != again:
         find_values(matching, steps, filler)
     taken = " ".join(str(value) for step in steps for value in step.values.values())
-    return [each for step in steps for each in (step, *_for_listed_values(matching, step, taken))]
+    peers = _peers(wording.affirmed)
+    return [each for step in steps for each in (step, *_for_listed_values(matching, step, peers, taken))]
 
 
 def _asked_again(matching: Matching, steps: list[Step]) -> list[Step]:
@@ -117,13 +120,16 @@ def _is_another_call(matching: Matching, step: Step, first: dict[str, Any]) -> b
     return required <= shared and any(step.values[key] != first[key] for key in shared)
 
 
-def _for_listed_values(matching: Matching, step: Step, taken: str) -> list[Step]:
-    """In "read a.txt and b.txt" the tool takes one path, so the other needs a call of its own."""
-    text = matching.wording.affirmed
+def _peers(text: str) -> Peers:
     peers = {
         each.start: (each.end, each.kind, each.value) for each in mentions(text) if each.kind != "number"
     }
-    peers = {found.start(): (found.end(), "name", found[0]) for found in re.finditer(_NAME, text)} | peers
+    return {found.start(): (found.end(), "name", found[0]) for found in re.finditer(_NAME, text)} | peers
+
+
+def _for_listed_values(matching: Matching, step: Step, peers: Peers, taken: str) -> list[Step]:
+    """In "read a.txt and b.txt" the tool takes one path, so the other needs a call of its own."""
+    text = matching.wording.affirmed
     required = [port for port in matching.toolset.parameters(step.tool) if port.required]
     takes_one = {port.key: None for port in required if len(required) == 1 and port.kind == "string"}
     for key, value in (takes_one | step.values).items():
@@ -139,7 +145,7 @@ def _for_listed_values(matching: Matching, step: Step, taken: str) -> list[Step]
     return []
 
 
-def _lists(text: str, peers: dict[int, tuple[int, str, Any]], span: Span) -> list[list[str]]:
+def _lists(text: str, peers: Peers, span: Span) -> list[list[str]]:
     """Values of one kind in a row. A comma alone makes no list: "Paris, France" is one place."""
     lists, end = [], span[0]
     for start in sorted(peers):
