@@ -52,7 +52,8 @@ def _gives_order(text: str, found: list[Token], at: int) -> bool:
         return False
     if before[1] in ("after", "before") and word.endswith("ing"):  # it recalls a step
         return False
-    if (before[1] in ("which", "that", "who") and word.endswith("s")) or text[: head.start].endswith("-"):
+    is_compound = re.fullmatch(r"\w-", text[max(head.start - 2, 0) : head.start])
+    if is_compound or (before[1] in ("which", "that", "who") and word.endswith("s")):
         return False  # it describes: "which holds my notes", "easy-to-read"
     if word.endswith(("tion", "sis", "ary")) or (word.endswith("ed") and after.kind in MEANINGFUL):
         return False  # "summary", "sorted lists"
