@@ -42,7 +42,8 @@ async def test_with_one_of_two_workers_killed_a_run_finishes_and_repeats_no_writ
     async with open_network(works=False) as network:
         with killed_afterwards(command("worker", "--calls", "2")) as doomed:
             running = asyncio.create_task(network.run(graph(mails)))
-            await called(*LINES[:8])  # so it has the workflow, and then two of the calls
+            # So it has the workflow. Not for all eight: two calls that wait may overtake the eighth.
+            await until(calls)
             with killed_afterwards(command("worker", "--calls", "2")):
                 await called(*LINES[:12])
                 doomed.kill()
