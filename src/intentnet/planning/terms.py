@@ -32,5 +32,6 @@ def _stems(unspaced: str) -> list[str]:
     return [stem(word.casefold()) for word in words(unspaced)]
 
 
+@lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     return str(Stemmer("english", 0).stemWord(word))  # a stemmer may not be shared between threads

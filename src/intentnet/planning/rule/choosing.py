@@ -148,8 +148,7 @@ def _in_turn(matching: Matching, memory: Memory, tools: list[int], signs: Signs)
         latest = {
             "companion": np.array([memory.together.get((tool, other), 0) for other in tools])
             / (memory.uses[tool] + 1),
-            "hinted": toolset.tools[tool].semantics is not None
-            and [toolset.hints_at(tool, other) for other in tools],
+            "hinted": [toolset.hints_at(tool, other) for other in tools],
             "overlap": directions @ directions[taken],
         }
         ties |= {key: np.maximum(ties[key], sure * np.array(values)) for key, values in latest.items()}

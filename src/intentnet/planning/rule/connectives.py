@@ -1,7 +1,6 @@
 """The small words between and beside two steps, which tell whether one works on the other's result."""
 
 import re
-from functools import cache
 
 from intentnet.planning.rule.steps import Step
 from intentnet.planning.rule.wording import Wording
@@ -25,14 +24,9 @@ _MADE_FROM = rf"{_BY_MEANS_OF}|\b(?:from|with|of)\b"
 _AIM = r"(?:want|like|need) to (?:create|make)"
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.I)
-
-
 def connective_signs(wording: Wording, source: Step, target: Step) -> dict[str, float]:
     def says(pattern: str, start: int, end: int) -> bool:
-        return bool(_compiled(pattern).search(wording.bare, start, end))
+        return bool(re.compile(pattern, re.I).search(wording.bare, start, end))
 
     between = min(source.place, target.place), max(source.place, target.place)
     at_target = target.clause[0], target.span[1]

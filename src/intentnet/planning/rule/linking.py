@@ -152,7 +152,7 @@ class Linking:
         a, b, wires = source.tool, target.tool, self._wires[source, target]
         gap = self.steps.index(target) - self.steps.index(source)
         giver, taker = toolset.tools[a], toolset.tools[b]
-        gaps = [port for port in toolset.parameters(b) if port.required and port.key not in target.values]
+        gaps = [port for port in toolset.required(b) if port.key not in target.values]
         said = set(wording.terms[wording.tokens_in(target.span)])
         told = set(wording.terms[wording.tokens_in(source.clause)])
         between = (min(source.place, target.place), max(source.place, target.place))
@@ -181,7 +181,7 @@ class Linking:
             "gaps": len(gaps),
             "values": len(target.values),
             "literals": wording.literals_in(target.span),
-            "required": sum(port.required for port in toolset.parameters(b)),
+            "required": len(toolset.required(b)),
             "points_back": gap > 0 and wording.points_back(target.clause),
             "then": is_told_then,
             "ordered_write": gap == 1 and is_told_then and any(map(may_change_things, (giver, taker))),

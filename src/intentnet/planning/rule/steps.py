@@ -115,7 +115,7 @@ def _asked_again(matching: Matching, steps: list[Step]) -> list[Step]:
 
 
 def _is_another_call(matching: Matching, step: Step, first: dict[str, Any]) -> bool:
-    required = {port.key for port in matching.toolset.parameters(step.tool) if port.required}
+    required = {port.key for port in matching.toolset.required(step.tool)}
     shared = step.values.keys() & first.keys()
     return required <= shared and any(step.values[key] != first[key] for key in shared)
 
@@ -130,7 +130,7 @@ def _peers(text: str) -> Peers:
 def _for_listed_values(matching: Matching, step: Step, peers: Peers, taken: str) -> list[Step]:
     """In "read a.txt and b.txt" the tool takes one path, so the other needs a call of its own."""
     text = matching.wording.affirmed
-    required = [port for port in matching.toolset.parameters(step.tool) if port.required]
+    required = matching.toolset.required(step.tool)
     takes_one = {port.key: None for port in required if len(required) == 1 and port.kind == "string"}
     for key, value in (takes_one | step.values).items():
         for listed in _lists(text, peers, step.span):

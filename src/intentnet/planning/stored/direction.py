@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from intentnet.planning.stored import lexicon
 from intentnet.planning.stored.profiles import Wording
-from intentnet.planning.stored.wording import MEANINGFUL
+from intentnet.planning.stored.wording import CONTENT
 
 _WISHES = ("want", "need", "like", "wish", "you", "how")
 _OPPOSITES = [pair.split("/") for pair in lexicon.OPPOSITES.split()]
@@ -55,7 +55,7 @@ def _moves(wording: Wording) -> Iterator[Move]:
             if token.kind in ("source", "target"):
                 marks.append(token.kind)
                 parts.append([])
-            elif token.kind in (*MEANINGFUL, "value", "slot"):
+            elif token.kind in CONTENT:
                 parts[-1].append(token.term)
         holders = Counter(term for part in parts for term in set(part))
         what, *places = ({term for term in part if holders[term] == 1} for part in parts)

@@ -11,7 +11,7 @@ from intentnet.planning.stored.order import is_reordered
 from intentnet.planning.stored.pairing import Leftovers, leftovers, replacements
 from intentnet.planning.stored.profiles import Clause, Profile, Wording
 from intentnet.planning.stored.usage import Usage
-from intentnet.planning.stored.wording import MEANINGFUL, Token, terms
+from intentnet.planning.stored.wording import CONTENT, MEANINGFUL, Token, terms
 
 _FEW_CHANGES = 2
 _REMARK = re.compile(r"(?i)(?:(?:^|[.,] |\band )(?:the|my|its) \w+ (?:is|are|was) not|\bto avoid)$")
@@ -236,7 +236,7 @@ def _negated(wording: Wording, *, unless_without: set[str] | None = None) -> set
     found, negated = wording.tokens, set()
     for at, token in enumerate(found):
         if token.kind == "negation":
-            term = next((each.term for each in found[at:] if each.kind in (*MEANINGFUL, "slot", "value")), "")
+            term = next((each.term for each in found[at:] if each.kind in CONTENT), "")
             is_remark = _REMARK.search(wording.text[: token.end][-80:])
             if not is_remark or unless_without is None or term in unless_without:
                 negated.add(term)
@@ -254,7 +254,7 @@ def _alternatives(phrasing: Wording, said: set[str]) -> set[str]:
 
 def _length(wording: Wording) -> int:
     """A word that was put otherwise counts once."""
-    return len({word.start for clause in wording.clauses for word in clause.words})
+    return len({word.start for word in wording.words})
 
 
 def _periods(wording: Wording) -> set[tuple[str | None, str]]:

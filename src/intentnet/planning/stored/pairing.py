@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel, MatchingBlock
-
 from intentnet.planning.stored.lexicon import EVERYDAY
 from intentnet.planning.stored.profiles import Clause, Wording
 from intentnet.planning.stored.wording import Token
@@ -40,9 +38,9 @@ def leftovers(request: Wording, phrasing: Wording, lost: set[str]) -> Leftovers:
 
 def replacements(request: Wording, phrasing: Wording) -> Iterator[tuple[list[Token], list[Token]]]:
     """A few words of the request and those of the phrasing, where the two run alike before and after."""
-    ours, theirs = (
-        [word for clause in each.clauses for word in clause.words] for each in (request, phrasing)
-    )
+    from rapidfuzz.distance import Indel, MatchingBlock  # slow to load, and an exact match does without
+
+    ours, theirs = request.words, phrasing.words
     blocks = Indel.opcodes([word.term for word in ours], [word.term for word in theirs]).as_matching_blocks()
     for before, after in pairwise([MatchingBlock(0, 0, 0), *blocks]):
         new, old = ours[before.a + before.size : after.a], theirs[before.b + before.size : after.b]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from intentnet.planning.library import StoredGraph
 from intentnet.planning.stored import lexicon
-from intentnet.planning.stored.wording import MEANINGFUL, Token, name_terms, plain, terms, tokens
+from intentnet.planning.stored.wording import CONTENT, MEANINGFUL, Token, name_terms, plain, terms, tokens
 
 _DESCRIBES = re.compile(r"(?i)\b(?:(?:an?|I have an?(?: \w+){1,2}) \w+ed|(?:that|which) \w+s)$")
 _MEDIA = {"audio", "image", "text", "video"}
@@ -39,7 +39,7 @@ class Clause(NamedTuple):
 
 
 def _clause(text: str, found: list[Token]) -> Clause:
-    words = [token for token in found if token.kind in (*MEANINGFUL, "value", "slot")]
+    words = [token for token in found if token.kind in CONTENT]
     is_order = bool(words) and _gives_order(text, found, found.index(words[0]))
     return Clause(words, words[0] if is_order else None)
 
@@ -77,7 +77,8 @@ class Wording:
         types = (mimetypes.guess_type(name)[0] for name in names)
         implied = {each.partition("/")[0] for each in types if each}
         implied |= {"url" for name in names if "://" in name}
-        things = [f"a.{term}" for term in self.terms] + [str(token.value) for token in self.tokens]
+        values = [str(token.value) for token in self.tokens if token.value is not None]
+        things = [*values, *(f"a.{term}" for term in self.terms)]
         if self.terms & _MEDIA or any(mimetypes.guess_type(each)[0] for each in things):
             implied.add("file")
         return implied | {"text" for value in self.of_kind("value") if value.count(" ") > 2}
@@ -120,6 +121,11 @@ class Wording:
         parts = groupby(self.tokens, lambda token: token.kind in ("joiner", "stop"))
         clauses = (_clause(self.text, list(part)) for _, part in parts)
         return [clause for clause in clauses if clause.words]
+
+    @cached_property
+    def words(self) -> list[Token]:
+        """Those of all its clauses."""
+        return [word for clause in self.clauses for word in clause.words]
 
     def word(self, token: Token) -> str:
         return self.text[token.start : token.end].casefold()

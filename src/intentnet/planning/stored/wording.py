@@ -13,6 +13,7 @@ Kind = Literal[
     "action", "loose", "word", "value", "slot", "negation", "joiner", "source", "target", "filler", "stop"
 ]
 MEANINGFUL = ("action", "loose", "word")
+CONTENT = (*MEANINGFUL, "value", "slot")
 _LISTS = lexicon.ACTIONS + lexicon.LOOSE_ACTIONS + lexicon.NEGATIONS
 _PHRASES = "|".join(re.findall(r"\w+_\w+", _LISTS)).replace("_", " ")
 _IDIOMS = (
