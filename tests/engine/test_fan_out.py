@@ -4,6 +4,7 @@ import itertools
 import pytest
 from graphs import graph, node
 from rig import called, calls, in_background, open_network, read, release, write
+from servers.watching import until
 
 from intentnet import ToolError, tool
 
@@ -70,6 +71,7 @@ async def test_calls_in_flight_are_bounded_across_nodes_and_subgraphs(whole_run,
         nonlocal flying, most
         flying += 1
         most = max(most, flying)
+        await until(lambda: most >= expected)  # on a busy machine, a call could end before the next starts
         await asyncio.sleep(0.01)
         flying -= 1
 
