@@ -70,6 +70,13 @@ class CatalogFiles:
                     self._warn(replace(problem, severity="warning"))
         return found
 
+    @cached_property
+    def by_bare_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.tools:
+            found.setdefault(names.bare(name), []).append(name)
+        return found
+
 
 def _read_entries(path: Path) -> Listing:
     data = read_document(path).data
