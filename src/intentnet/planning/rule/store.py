@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,8 @@ from intentnet.problems import unwritable
 
 MOST_EXAMPLES = 5000
 """Plans use this many, the newest."""
+_COARSEST_TICK = 2.5
+"""Seconds. Changes closer together than this may leave a folder with the same times, as they do on FAT."""
 
 
 def write_private(file: Path, content: bytes) -> None:
@@ -27,6 +30,9 @@ class ExampleStore:
         self._names: list[str] = []
         self._read: dict[str, Example | None] = {}
         self._examples: list[Example] = []
+        self._version: tuple[int, ...] = ()
+        self._version_since = 0.0
+        self._is_settled = False
 
     def add(self, example: Example) -> bool:
         """Whether it is new."""
@@ -40,6 +46,23 @@ class ExampleStore:
 
     def all(self) -> list[Example]:
         """The same list for as long as the files are the same."""
+        if (version := self._folder_version()) != self._version:
+            self._version, self._version_since, self._is_settled = version, time.monotonic(), False
+        if not self._is_settled:
+            # Once the tick of this version is over, any change that this listing misses gives another.
+            is_over = time.monotonic() - self._version_since > _COARSEST_TICK
+            self._list()
+            self._is_settled = is_over and None not in self._read.values()
+        return self._examples
+
+    def _folder_version(self) -> tuple[int, ...]:
+        try:
+            stat = self._folder.stat()
+        except OSError:
+            return ()
+        return stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
+
+    def _list(self) -> None:
         names = os.listdir(self._folder) if self._folder.is_dir() else []  # noqa: PTH208  (no Path for each)
         if names != self._names or None in self._read.values():
             kept = [name for name in names if name.endswith(".json")]
@@ -48,7 +71,6 @@ class ExampleStore:
             self._read = {name: self._read.get(name) or self._example(name) for name in sorted(kept)}
             examples = [each for each in self._read.values() if each]
             self._names, self._examples = names, self._examples if examples == self._examples else examples
-        return self._examples
 
     def _example(self, name: str) -> Example | None:
         try:
