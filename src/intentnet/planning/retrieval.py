@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,22 +18,30 @@ _BEGINNING = 5
 
 def best(scores: Floats, most: int) -> list[int]:
     """Where the highest scores above zero are. Of equal ones, the earlier comes first."""
-    found = np.flatnonzero(scores > 0)
+    (found,) = (scores > 0).nonzero()
     if 0 < most < len(found):
         found = found[scores[found] >= np.partition(scores[found], -most)[-most]]
-    return [int(at) for at in found[np.argsort(-scores[found], kind="stable")[:most]]]
+    ranked: list[int] = found[np.argsort(-scores[found], kind="stable")[:most]].tolist()
+    return ranked
 
 
-def part(table: csr_array, rows: Sequence[int], columns: Ints) -> Floats:
-    """`table[rows][:, columns]`, dense. SciPy's indexing takes several times as long for a small part."""
+def entries(table: csr_array, rows: Sequence[int] | Ints) -> tuple[Ints, Ints, Floats]:
+    """The rows, columns and values in `table[rows]`. SciPy takes several times as long for a few rows."""
     chosen = np.array(rows, np.intp)
     starts = table.indptr[chosen]
     lengths = table.indptr[chosen + 1] - starts
-    entries = np.arange(lengths.sum()) + np.repeat(starts + lengths - lengths.cumsum(), lengths)
+    row = np.arange(len(rows)).repeat(lengths)
+    at = np.arange(len(row)) + (starts + lengths - lengths.cumsum())[row]
+    return row, table.indices[at], table.data[at]
+
+
+def part(table: csr_array, rows: Sequence[int], columns: Ints) -> Floats:
+    """`table[rows][:, columns]`, dense."""
+    row, column, values = entries(table, rows)
     place = np.full(table.shape[1], len(columns))  # columns that are not wanted land in a spare one
     place[columns] = np.arange(len(columns))
     dense = np.zeros((len(rows), len(columns) + 1))
-    dense[np.repeat(np.arange(len(rows)), lengths), place[table.indices[entries]]] = table.data[entries]
+    dense[row, place[column]] = values
     return dense[:, place[columns]]
 
 
@@ -65,7 +73,7 @@ class TermIndex:
         self._strengths = weighted.tocsc()
 
     def columns(self, terms: Iterable[str]) -> Ints:
-        return np.array([self._numbers.get(term, len(self._numbers)) for term in terms], np.intp)
+        return np.fromiter(map(self._numbers.get, terms, repeat(len(self._numbers))), np.intp)
 
     def strengths(self, columns: Ints) -> csr_array:
         """From 0 to 1: how much each document is about each of these terms."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from intentnet.planning.retrieval import Floats, TermIndex, best, part
+from intentnet.planning.retrieval import Floats, Ints, TermIndex, best, entries, part
 from intentnet.planning.rule.judging import Signs
 from intentnet.planning.rule.wording import Token, Wording
 
@@ -36,12 +36,18 @@ class Clauses:
         """`credits` are the vocabulary's."""
         clauses = [clause for _, each in examples for clause in each]
         self._index = TermIndex([map(list, clauses)], (1,))
-        self._vectors, self._asked = self._as_rows(clauses), _asked(examples, credits)
+        rows, columns, values = self._entries(clauses)
+        self._vectors = csr_array((values, (rows, columns)), shape=(len(clauses), len(self._index.rarity)))
+        self._asked = _asked(examples, credits)
         self._by_phrase = self._vectors.T.tocsr()
 
     def signs(self, wording: Wording, tools: list[int]) -> Signs:
         """Ridge regression from a clause to its tools, solved over the nearest clauses only."""
-        likeness = (self._as_rows(clause_phrases(wording)) @ self._by_phrase).toarray().T
+        clause, columns, values = self._entries(clause_phrases(wording))
+        phrase, other, weights = entries(self._by_phrase, columns)
+        shape = len(wording.clauses), self._index.size
+        flat = np.bincount(clause[phrase] * shape[1] + other, values[phrase] * weights, shape[0] * shape[1])
+        likeness = flat.astype(float).reshape(shape).T
         near = best((likeness * likeness**2).sum(axis=1), _NEIGHBOURS)
         vectors = self._vectors[near]
         blend = np.linalg.solve((vectors @ vectors.T).toarray() + _RIDGE * np.eye(len(near)), likeness[near])
@@ -53,12 +59,12 @@ class Clauses:
             "leads_a_clause": (leads * predicted).max(axis=0),
         }
 
-    def _as_rows(self, clauses: Sequence[Phrases]) -> csr_array:
+    def _entries(self, clauses: Sequence[Phrases]) -> tuple[Ints, Ints, Floats]:
+        """The rows, columns and values of a table by clause and phrase."""
         rows = np.repeat(np.arange(len(clauses)), [len(each) for each in clauses])
         values = np.array([weight for each in clauses for weight in each.values()])
         values /= np.sqrt(np.bincount(rows, values**2))[rows] + _SHORT
-        columns = self._index.columns(phrase for each in clauses for phrase in each)
-        return csr_array((values, (rows, columns)), shape=(len(clauses), len(self._index.rarity)))
+        return rows, self._index.columns(phrase for each in clauses for phrase in each), values
 
 
 def _asked(examples: Sequence[tuple[Wording, list[Phrases]]], credits: csr_array) -> csr_array:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from intentnet.planning.retrieval import Floats, part
@@ -57,16 +58,19 @@ class Matching:
 
     def members(self, spans: Sequence[Span]) -> Floats:
         """By token and span. A term that a span repeats counts once in all."""
-        places = self.wording.places[:, None]
-        starts, ends = np.array(spans).T
-        inside = ((starts <= places) & (places < ends)).astype(float)
+        inside = self._inside(spans).astype(float)
         members: Floats = inside / np.maximum(self.same_term @ inside, 1)
         return members
 
+    def _inside(self, spans: Sequence[Span]) -> NDArray[np.bool_]:
+        """By token and span."""
+        places = self.wording.places[:, None]
+        starts, ends = np.array(spans, int).reshape(-1, 2).T
+        inside: NDArray[np.bool_] = (starts <= places) & (places < ends)
+        return inside
+
     def _by_column(self, spans: Sequence[Span], values: Floats) -> Floats:
+        reading, span = self._inside(spans)[self._tokens].nonzero()
         table = np.zeros((len(self._columns), len(spans)))
-        for n, span in enumerate(spans):
-            tokens = self.wording.tokens_in(span)
-            inside = slice(*self._tokens.searchsorted([tokens.start, tokens.stop]))
-            np.maximum.at(table[:, n], self._column_of[inside], values[inside])
+        np.maximum.at(table.ravel(), self._column_of[reading] * len(spans) + span, values[reading])
         return table

@@ -10,10 +10,10 @@ from zlib import crc32
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import lsqr
+from scipy.sparse.linalg import LinearOperator, lsqr
 
 from intentnet.planning.plans import Example
-from intentnet.planning.retrieval import Floats, Ints, TermIndex, best, part
+from intentnet.planning.retrieval import Floats, Ints, TermIndex, best, entries, part
 from intentnet.planning.rule.clauses import Clauses, Phrases, clause_phrases, pairs
 from intentnet.planning.rule.ports import Route
 from intentnet.planning.rule.toolset import Toolset
@@ -110,7 +110,9 @@ def _unit_rows(rows: Sequence[Ints]) -> csr_array:
 
 def _blend(examples: csr_array, query: Floats) -> Floats:
     """How much of each example makes up the query: ridge regression in its dual form."""
-    weights: Floats = lsqr(examples.T, query, damp=_RIDGE**0.5, atol=1e-2, btol=1e-2)[0]
+    mixed = examples.T  # left to itself, SciPy copies the table and wraps each product many times over
+    products = LinearOperator(mixed.shape, mixed.__matmul__, examples.__matmul__, dtype=float)
+    weights: Floats = lsqr(products, query, damp=_RIDGE**0.5, atol=1e-2, btol=1e-2)[0]
     return weights
 
 
@@ -167,23 +169,28 @@ class Memory:
         if not (near := best(likeness, _NEIGHBOURS)):
             nothing = np.zeros(len(self.uses))
             return Recall(nothing, nothing, nothing, nothing, 0)
-        used, likeness = self._used[near], likeness[near]
-        by_terms = _blend(self._vectors[near], query)
-        by_spelling = _blend(self._spellings[near], _unit_rows([_spelling(wording)]).toarray()[0])
+        rows, likeness = np.array(near), likeness[near]
+        by_terms = _blend(self._vectors[rows], query)
+        by_spelling = _blend(self._spellings[rows], _unit_rows([_spelling(wording)]).toarray()[0])
         votes = likeness**4 / np.sum(likeness**4)
         nearest = np.zeros(len(self.uses))
-        np.maximum.at(nearest, used.indices, np.repeat(likeness, np.diff(used.indptr)))
-        predicted, spelled, voted = np.array([by_terms, by_spelling, votes]) @ used
+        example, tool, _ = entries(self._used, rows)
+        np.maximum.at(nearest, tool, likeness[example])
+        predicted, spelled, voted = (
+            np.bincount(tool, each[example], len(nearest)).astype(float)
+            for each in (by_terms, by_spelling, votes)
+        )
         return Recall(predicted, spelled, voted, nearest, float(likeness[0]))
 
     def typical_unsaid(self, wording: Wording, tools: Sequence[int]) -> Floats:
         """By tool: how typical of its examples the most typical phrase is that this request lacks."""
-        seen = self._with_term[list(tools)].tocoo()
-        usual = self._term_uses[seen.col] / max(self.size, 1)
-        typical = seen.data / (self.uses[list(tools)][seen.row] + 2) - usual
-        typical[np.isin(seen.col, self._index.columns(_phrases(wording)))] = 0
+        row, column, seen = entries(self._with_term, tools)
+        typical = seen / (self.uses[list(tools)][row] + 2) - self._term_uses[column] / max(self.size, 1)
+        is_said = np.zeros(len(self._term_uses), bool)
+        is_said[self._index.columns(_phrases(wording))] = True
+        typical[is_said[column]] = 0
         most = np.zeros(len(tools))
-        np.maximum.at(most, seen.row, typical)
+        np.maximum.at(most, row, typical)
         return most
 
     def cues(self, wording: Wording, tools: Sequence[int]) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msgspec import json
@@ -45,6 +46,7 @@ def call_of(schema: dict[str, Any], tool: str, description: str) -> Call:
     return Call(slots, topic, checker)
 
 
+@lru_cache(maxsize=1024)
 def shape(text: str) -> str:
     form = re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", text[:40]))
     return re.sub(r"\d+", "9", form)[:6]
@@ -227,17 +229,18 @@ def _mark_rivals(slots: Iterable[tuple[Slot, list[Option]]]) -> None:
     claims: dict[int, dict[str, float]] = {}
     marked = []
     for slot, found in slots:
+        key = slot.key
         for option in found:
             f = option.features
             claim = (
                 f["name before"] + f["name after"] + (f["fit"] + f["described before"]) / 3 - f["off topic"]
             )
             claim += f["seen"] / 2
-            marked.append((slot.key, option, claim))
+            marked.append((key, option, claim))
             if not option.candidate.items and option.candidate.kind not in _LOOSE:
                 for at in range(option.candidate.first, option.candidate.last):
                     rivals = claims.setdefault(at, {})
-                    rivals[slot.key] = max(claim, rivals.get(slot.key, 0))
+                    rivals[key] = max(claim, rivals.get(key, 0))
     for key, option, claim in marked:
         ends = (option.candidate.first, option.candidate.last - 1)
         best = max((c for at in ends for other, c in claims.get(at, {}).items() if other != key), default=0)
