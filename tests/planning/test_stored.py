@@ -479,3 +479,69 @@ def test_a_verb_that_the_library_uses_for_a_tool_may_stand_for_its_name():
 def test_an_unknown_verb_in_a_long_chinese_request_is_another_verb(verb, matches):
     text = "下载季度董事会纪要，把附录翻译成法语，{}术语表的拼写，然后归档签字的原件"
     assert bool(match(text.format(verb), [stored("纪要", text.format("检查")), *CROWD])) is matches
+
+
+NEWSLETTER = (
+    "download the quarterly newsletter, translate the editorial into French, summarize the interview, "
+    "{} and compare the circulation figures"
+)
+
+
+@pytest.mark.parametrize(
+    ("step", "same", "other"),
+    [
+        ("find a picture for the cover", "look for a cover photo", "generate a picture for the cover"),
+        ("create a picture for the cover", "make a cover photo", "search for a picture for the cover"),
+        ("find related images", "look for related pictures", "find related videos"),
+        (
+            "create a slideshow of the photos",
+            "turn the photos into a slideshow",
+            "turn the slideshow into photos",
+        ),
+    ],
+)
+def test_what_is_sought_is_not_made_and_what_is_made_is_not_sought(step, same, other):
+    graphs = [stored("news", f"I have a video and a picture. Please {NEWSLETTER.format(step)}"), *CROWD]
+    assert match(f"I've got a video and a picture: {NEWSLETTER.format(same)}", graphs) == ("news", {})
+    assert match(f"I've got a video and a picture: {NEWSLETTER.format(other)}", graphs) is None
+
+
+@pytest.mark.parametrize(("verb", "matches"), [("get", True), ("change", False), ("revise", False)])
+def test_a_graph_that_edits_nothing_serves_no_request_to_edit(verb, matches):
+    intent = (
+        "Retrieve the access policy of the archive. Also, provide the data privacy settings of the reading "
+        "room for visitors, and provide legal advice on copyright."
+    )
+    text = (
+        f"Get the archive's access policy, {verb} its reading room's data privacy settings "
+        "for visitors, and I need legal advice about copyright"
+    )
+    assert bool(match(text, [stored("archive", intent), *CROWD])) is matches
+
+
+def test_to_convert_into_a_language_is_to_translate():
+    graphs = [stored("news", NEWSLETTER.format("count the pages"), "translate"), *CROWD]
+    text = NEWSLETTER.format("count the pages").replace("translate", "convert")
+    assert match(text, graphs) == ("news", {})
+    assert match(text.replace("French", "slides"), graphs) is None
+
+
+def test_a_step_that_other_graphs_often_add_is_not_asked_for_by_the_steps_before_it():
+    loan = "calculate the payment for a loan amount in dollars with a fixed annual interest rate and term"
+    graph = stored(
+        "loan", f"{loan}, and then convert that payment into euros", "loan_repayment", "convert_currency"
+    )
+    teachers = [stored(f"t{n}", f"exchange dollars {n}", "convert_currency") for n in range(12)]
+    text = "what is the payment, at a fixed annual interest, on a dollar loan"
+    assert match(text, [graph, *CROWD, *teachers]) is None
+    assert match(f"{text}? Convert it to euros", [graph, *CROWD, *teachers]) == ("loan", {})
+
+
+def test_a_verb_that_other_graphs_use_for_a_tool_is_an_extra_step_in_the_passive_too():
+    intent = "download the weekly podcast and its video, translate the show notes and summarize the interview"
+    graph = stored("podcast", intent, "download", "translate", "summarize")
+    teachers = [stored(f"t{n}", f"synchronize track {n}", "lip_sync_it") for n in range(12)]
+    text = "I need the weekly podcast downloaded, the show notes translated, the interview summarized "
+    text += "and the video {}"
+    assert match(text.format("downloaded"), [graph, *CROWD, *teachers]) == ("podcast", {})
+    assert match(text.format("synchronized"), [graph, *CROWD, *teachers]) is None

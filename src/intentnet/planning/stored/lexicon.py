@@ -103,7 +103,10 @@ draw plot chart 绘制 画 画出 图表
 EVERYDAY = {"get", "create", "add", "change", "convert", "extract"}
 # One of the first kind is never a rewording of one of the second.
 READING = {"get", "check", "analyze"}
-CHANGING = {"change", "add", "combine", "increase", "decrease", "fix", "clean"}
+EDITING = {"change", "increase", "decrease", "fix", "clean"}
+CHANGING = EDITING | {"add", "combine"}
+# Of the words for "get", those that ask for something that exists. "Give me" may as well have it made.
+SEEKING = "find search look locate seek 查找 搜索 找 找出"
 
 SYNONYMS = """
 image picture photo photograph pic 图片 照片 图像
@@ -158,6 +161,7 @@ and then also plus afterwards afterward finally lastly but
 OBJECTS = "a an the it them this that these those my our your its their all every each any some"
 # After these, a verb tells how things are, or is a noun. It gives no order.
 NOT_BEFORE_VERBS = "have has had i've am i'm is are was were it's of for in on at with about from into"
+PREPOSITIONS = "of for in on at by with about from to into as based using that which"
 SOURCES = "from 从"
 TARGETS = "to into onto 到 至 给 向 成"
 

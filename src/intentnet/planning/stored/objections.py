@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from intentnet.planning.stored.direction import is_reversed
-from intentnet.planning.stored.lexicon import CHANGING, EVERYDAY, HARMLESS, READING
+from intentnet.planning.stored.lexicon import CHANGING, EDITING, EVERYDAY, HARMLESS, READING
+from intentnet.planning.stored.objects import other_objects
 from intentnet.planning.stored.order import is_reordered
 from intentnet.planning.stored.pairing import Leftovers, leftovers, replacements
 from intentnet.planning.stored.profiles import Clause, Profile, Wording
@@ -56,6 +57,8 @@ class Comparison:
         yield from self._other_verbs()
         yield from self._replaced_words()
         yield from self._extra_steps()
+        for term in sorted(other_objects(self.request, self.phrasing)):
+            yield f"it does something else about {_quote(self.request, term)}"
         yield from self._missing_steps()
         yield from self._unnamed_steps()
         if is_reversed(self.request, self.phrasing):
@@ -164,6 +167,9 @@ class Comparison:
             if self._usage.asks_for_a_tool(term):
                 yield f"it has no step for {_quote(request, term)}"
         for clause in request.clauses:
+            for term in sorted(clause.terms & new & request.of_kind("loose")):
+                if self._asks_for_more(clause, term):
+                    yield f"it does not {_quote(request, term)}"
             verb, named = clause.verb, {word.term for word in clause.words if word.kind in MEANINGFUL}
             if not verb and request.text[: clause.words[-1].end].endswith("ed"):
                 verb = clause.words[-1]  # "I want it notarized"
@@ -171,6 +177,14 @@ class Comparison:
             is_added = clause in self._left.added and not self._spells_out_a_step(clause)
             if is_unknown or is_added or (named and named <= new):
                 yield f"it has no step for {_quote(request, (verb or clause.words[0]).term)}"
+
+    def _asks_for_more(self, clause: Clause, verb: str) -> bool:
+        """A new loose verb means another tool of the library, or edits where the graph edits nothing."""
+        if not clause.terms.isdisjoint(self._explained - EVERYDAY):
+            return False
+        if verb in EDITING and clause.verb and clause.verb.term == verb:
+            return EDITING.isdisjoint(self._profile.deeds)
+        return verb not in EVERYDAY and bool(self._usage.tools_meant_by(verb))
 
     def _spells_out_a_step(self, clause: Clause) -> bool:
         """One that the phrasing takes for granted, such as fetching what it then translates."""
@@ -197,7 +211,15 @@ class Comparison:
             # An opening such as "I want to make a poster." gives the aim, and the steps follow.
             is_aim = clause == next(each for each in phrasing.clauses if each.verb) and verb == "create"
             if (self._left.is_copied and not is_aim) or is_unasked or not self._profile.is_plain:
-                yield f"it would also {_quote(phrasing, verb)}"
+                yield f"it would also '{phrasing.word(clause.words[0])}'"
+
+    def _means(self, tool: str) -> bool:
+        """If the order that names it is gone, the words of the other orders do not stand in."""
+        name, said = self._profile.steps[tool], self._said - EVERYDAY
+        orders = [each for each in self.phrasing.clauses if each.verb and each.verb.term in name]
+        if orders and name.isdisjoint(self._said):
+            said = said.difference(*(each.terms for each in self.phrasing.clauses if each not in orders))
+        return any(tool in self._usage.tools_meant_by(term) for term in said)
 
     def _unnamed_steps(self) -> Iterator[str]:
         """The request names them neither as the phrasing does, nor as other graphs do."""
@@ -209,12 +231,11 @@ class Comparison:
                 self._is_put_otherwise(term) if self._steps_for(term) else self._is_named_by_the_rest(term)
             )
         }
-        meant = set().union(*map(self._usage.tools_meant_by, self._said - EVERYDAY))
         for tool, name in steps.items():
             own = name.difference(*(other for other in steps.values() if other != name))
             own = own - EVERYDAY if own & self.phrasing.terms - EVERYDAY else own - {"get"}
             named = {term for term in own & self.phrasing.terms if not self._usage.is_common(term)}
-            if named and not named & unnamed and not own & self._said and tool not in meant:
+            if named and not named & unnamed and not own & self._said and not self._means(tool):
                 unnamed.add(min(named))
         for clause in self.phrasing.clauses:  # other words for a step would leave the rest of its clause
             if len(gone := clause.terms - self._held) > max(2, len(clause.terms) / 2):

@@ -12,7 +12,7 @@ from intentnet.planning.stored import lexicon
 from intentnet.planning.stored.wording import CONTENT, MEANINGFUL, Token, name_terms, plain, terms, tokens
 
 _DESCRIBES = re.compile(r"(?i)\b(?:(?:an?|I have an?(?: \w+){1,2}) \w+ed|(?:that|which) \w+s)$")
-_MEDIA = {"audio", "image", "text", "video"}
+MEDIA = {"audio", "image", "text", "video"}
 _RESULTS = {"result", "output", "outcom"}
 _SHORT = 6
 """In a wording of up to this many terms, every one decides."""
@@ -79,7 +79,7 @@ class Wording:
         implied |= {"url" for name in names if "://" in name}
         values = [str(token.value) for token in self.tokens if token.value is not None]
         things = [*values, *(f"a.{term}" for term in self.terms)]
-        if self.terms & _MEDIA or any(mimetypes.guess_type(each)[0] for each in things):
+        if self.terms & MEDIA or any(mimetypes.guess_type(each)[0] for each in things):
             implied.add("file")
         return implied | {"text" for value in self.of_kind("value") if value.count(" ") > 2}
 

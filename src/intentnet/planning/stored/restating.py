@@ -8,14 +8,16 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from intentnet.planning.stored import thesaurus
-from intentnet.planning.stored.lexicon import EVERYDAY, HARMLESS, READING
+from intentnet.planning.stored.lexicon import EDITING, EVERYDAY, HARMLESS, READING
 from intentnet.planning.stored.profiles import Profile, Wording
 from intentnet.planning.stored.wording import MEANINGFUL, Token
 from intentnet.planning.terms import stem
+from intentnet.planning.values.lexicon import LANGUAGE
 
 _THINGS = thesaurus.NOUNS + thesaurus.QUALITIES
 _ALL = _THINGS + thesaurus.VERBS
 _LONGEST_RUN = 3
+_INTO = re.compile(r"(?:[^,.;]|\.\w){0,120}? (?:in)?to (\w+)")
 _ENDING = re.compile(r"(?<=\w{4})(?:i?c?ally|ical|i?al|ian|ity|ful|ness|ance|ence|i?ly|ify|ize|ies|y|e)$")
 
 
@@ -33,11 +35,11 @@ class Run(NamedTuple):
     is_order: bool
 
     def is_like(self, other: "Run") -> bool:
-        """Only an order stands for a deed: "the message" asks for no mail."""
+        """Only an order stands for a deed or an edit: "the message" asks for no mail."""
         if self.senses.isdisjoint(other.senses):
             return not self.roots.isdisjoint(other.roots)
-        order = self if self.is_order else other
-        return self.is_order == other.is_order or not order.tokens[0].is_deed
+        verb = (self if self.is_order else other).tokens[0]
+        return self.is_order == other.is_order or not (verb.is_deed or verb.term in EDITING)
 
 
 def restated(request: Wording, phrasing: Wording, profile: Profile) -> Wording:
@@ -45,6 +47,9 @@ def restated(request: Wording, phrasing: Wording, profile: Profile) -> Wording:
     theirs = _runs(phrasing, listed)
     found = [[token] for token in request.tokens]
     taken: set[int] = set()
+    for at, verb in _conversions(request, phrasing):
+        found[at] = [verb._replace(start=found[at][0].start, end=found[at][0].end)]
+        taken.add(at)
     for run in _runs(request, listed):
         places = range(run.first, run.first + len(run.tokens))
         alike = [other for other in theirs if other.is_like(run)]
@@ -64,6 +69,19 @@ def restated(request: Wording, phrasing: Wording, profile: Profile) -> Wording:
             found[run.first : places.stop] = [words + run.tokens * has_partner, *([] for _ in places[1:])]
             taken.update(places)
     return Wording(request.text, [token for each in found for token in each]) if taken else request
+
+
+def _conversions(request: Wording, phrasing: Wording) -> Iterator[tuple[int, Token]]:
+    """To turn something into French translates it, into text transcribes it, and into a chart makes one."""
+    if "convert" in phrasing.terms or phrasing.is_short:
+        return
+    verbs = {token.term: token for token in phrasing.tokens}
+    for at, token in enumerate(request.tokens):
+        if token.term == "convert" and (into := _INTO.match(request.text, token.end)):
+            result = into[1].casefold()
+            meant = "translate" if LANGUAGE.match(result) else "transcribe" if result == "text" else "create"
+            if meant in verbs and meant not in request.terms:
+                yield at, verbs[meant]
 
 
 def _listed_for(phrasing: Wording) -> str:
