@@ -148,7 +148,7 @@ def _in_turn(matching: Matching, memory: Memory, tools: list[int], signs: Signs)
         latest = {
             "companion": np.array([memory.together.get((tool, other), 0) for other in tools])
             / (memory.uses[tool] + 1),
-            "hinted": [toolset.hints_at(tool, other) for other in tools],
+            "hinted": [toolset.hints_at(tool, n) for n in tools] if toolset.tools[tool].semantics else 0,
             "overlap": directions @ directions[taken],
         }
         ties |= {key: np.maximum(ties[key], sure * np.array(values)) for key, values in latest.items()}
@@ -178,7 +178,7 @@ def _meant(terms: list[str]) -> set[str]:
 
 def _in_order(written: list[list[tuple[str, str]]], near: set[tuple[str, str]]) -> float:
     """The share of neighbouring words in its name and description that the request has close together."""
-    return sum(sum(pair in near for pair in each) / max(len(each), 1) for each in written) / 2
+    return sum(sum(map(near.__contains__, each)) / len(each) for each in written if each) / 2
 
 
 def _leads(scores: Floats) -> Floats:

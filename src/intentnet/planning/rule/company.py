@@ -59,9 +59,13 @@ def _company(matching: Matching, memory: Memory, tools: list[int], evidence: Flo
     ]
     wanted = [{port.name for port in needs[at]} for at in likely]
     fits = np.array([[not each.isdisjoint(names) for names in wanted] for each in gives])
-    looks_up = np.array([[toolset.looks_up(a, b, wording) for b in others] for a in tools])
     names = [toolset.name_terms(tool) for tool in tools]
-    kin = np.array([[len(a & names[at]) / (len(a | names[at]) or 1) for at in likely] for a in names])
+    shared = np.array([[len(a & names[at]) for at in likely] for a in names])
+    lengths = np.array([*map(len, names)])
+    kin = shared / np.maximum(lengths[:, None] + lengths[likely] - shared, 1)
+    looks_up = np.zeros(shared.shape, bool)
+    for a, b in np.argwhere(shared).tolist():  # only tools whose names share a term can
+        looks_up[a, b] = toolset.looks_up(tools[a], others[b], wording)
     families = np.array([toolset.family(tool) for tool in tools])
     has_family = families != ""
     is_related = (families[:, None] == families[likely]) & has_family[:, None]
