@@ -432,3 +432,18 @@ def test_a_doubtful_tool_is_chosen_only_for_want_of_a_sure_one(chances, chosen):
 def test_a_part_of_a_sparse_table_is_what_indexing_gives(rows, columns):
     dense = np.arange(24.0).reshape(4, 6) % 5
     assert np.array_equal(part(csr_array(dense), rows, np.array(columns, int)), dense[rows][:, columns])
+
+
+@pytest.mark.parametrize(
+    ("request_", "wanted"),
+    [
+        ("show the buses", "bus_times"),
+        ("show the ratings", "film_rating"),
+        ("show the rate", "exchange_rate"),
+        ("sync the calendar", "synchronize_calendar"),
+    ],
+)
+def test_a_word_finds_its_other_forms_and_not_a_word_that_looks_like_one(planner, request_, wanted):
+    names = ("film_rating", "exchange_rate", "bus_times", "clear_calendar", "synchronize_calendar")
+    plan = planner.plan(request_, [tool(name, "") for name in names])
+    assert [node["tool"] for node in plan.graph["nodes"]] == [wanted]

@@ -8,6 +8,9 @@ from Stemmer import Stemmer
 
 CHINESE = "\u3400-\u9fff"
 WORD = re.compile(rf"[{CHINESE}]+|[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z{CHINESE}]+|\d+")
+# The stemmer misses these plurals, and takes a rating for a rate.
+_IRREGULAR = {"buses": "bus", "children": "child", "indices": "index", "analyses": "analysi"}
+_IRREGULAR |= dict.fromkeys(("rating", "ratings", "rated"), "rating")
 
 
 def is_chinese(word: str) -> bool:
@@ -34,4 +37,5 @@ def _stems(unspaced: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
-    return str(Stemmer("english", 0).stemWord(word))  # a stemmer may not be shared between threads
+    # A stemmer may not be shared between threads.
+    return _IRREGULAR.get(word) or str(Stemmer("english", 0).stemWord(word))

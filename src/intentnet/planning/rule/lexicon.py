@@ -49,6 +49,7 @@ configure set setting 配置 设置
 move rename 移动 命名
 compare diff difference 比较 对比 差异
 extract 提取
+synchronize synchronise sync 同步
 count 统计 数量
 filter 筛选 过滤
 commit 提交
