@@ -22,7 +22,7 @@ _IDIOMS = (
     r"|\bfollowing tasks?\b|^(?:hi|hello)(?=[,!])|(?<=\. )last(?=,)"
 )
 _PIECE = re.compile(
-    r"(?P<idle>['’]s\b|(?<=the )two(?=[,.?]| into\b|$)|(?<=th[eo]se )two\b)"
+    r"(?P<idle>['’]s\b|(?<=the )two(?=[,.?]| into\b|$))"
     rf"|(?P<idiom>(?i:{_IDIOMS}))"
     rf"|(?i:\b(?:{_PHRASES})\b)"
     rf"|\{{(?P<slot>\w+)\}}|(?P<chinese>[{CHINESE}]+)|[^\W_{CHINESE}]+(?:['’][a-z]{{1,2}}\b)?"
