@@ -42,7 +42,8 @@ def from_git(repository):
     return repository.as_uri().replace("file://", "git+file://localhost")
 
 
-@pytest.mark.parametrize("source", [from_a_wheel, pytest.param(from_git, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("source", [from_a_wheel, from_git])
 def test_an_installed_copy_digests_a_real_repository(source, repository, tmp_path):
     venv = tmp_path / "venv"
     run(sys.executable, "-m", "venv", "--without-pip", venv)
