@@ -158,6 +158,12 @@ def test_an_answer_that_comes_after_the_question_timed_out_settles_it():
     assert (doubts(state), state.decision_trace[-1].text) == ([], "Asked: Name? The user answered: plus")
 
 
+@pytest.mark.parametrize(("source", "is_open"), [("subagent-settled", True), ("user", False)])
+def test_a_question_stays_open_when_a_notice_draws_another_reply(source, is_open):
+    state = state_of(*turn("Settle it.", said("Refund it?"), prompt("Done.", source), said("Noted.")))
+    assert doubts(state) == [("question", "Refund it?")] * is_open
+
+
 def test_goal_events_are_followed_until_the_goal_is_cleared():
     goal = {"id": "g", "objective": "Release", "phase": "blocked", "blockedReason": {"message": "no key"}}
     events = turn("go", event("goal/change", goal=goal))

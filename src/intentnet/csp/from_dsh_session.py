@@ -90,8 +90,8 @@ class Session:
         self._last_failed: dict[str, tuple[bytes, Attempt]] = {}
         self._failed_tools: set[str] = set()
         self._asked: dict[str, entries.ApprovalAsked] = {}
-        self._reason = self._last_words = ""
-        self._last_words_at = 0
+        self._reason = self._question = ""
+        self._question_at = 0
 
     def take(self, found: Iterable[Entry]) -> None:
         handlers = self._handlers
@@ -132,14 +132,17 @@ class Session:
             self._decide(prompt, "answer", f"Asked: {question[1].text} The user replied: {prompt.text}")
         is_follow_up = bool(question) or self.outcome != "completed"
         self.agenda.prompt(prompt, self.evidence(prompt.position), is_follow_up=is_follow_up)
-        self.outcome = ""
+        self.outcome = self._question = ""
 
     def _reply(self, reply: entries.Reply) -> None:
         text = reply.text.strip()
-        self._last_words, self._last_words_at = "" if reply.has_calls else text, reply.position
         if reply.has_calls:
+            self._question = ""
             self._reason = clip(f"{text}\n{reply.reasoning}".strip(), LONGEST_NOTE)
         elif text:
+            # A subagent's notice can draw one more remark, which answers nothing.
+            if question := closing_question(text):
+                self._question, self._question_at = question, reply.position
             self._conclude(reply, text)
 
     def _conclude(self, at: Entry, text: str, subagent: str = "") -> None:
@@ -267,7 +270,7 @@ class Session:
 
     def _turn(self, turn: entries.Turn) -> None:
         if turn.phase == "start":
-            self._last_words = ""
+            self._question = ""
             self._last_failed.clear()
             self.is_in_turn = True
             return
@@ -276,8 +279,8 @@ class Session:
         if turn.outcome != "completed":
             text = f"The last turn ended early ({turn.outcome}). {turn.error}".strip()
             self._doubt("turn", turn.position, "failure", text)
-        elif question := closing_question(self._last_words):
-            self._doubt("question", self._last_words_at, "question", question)
+        elif self._question:
+            self._doubt("question", self._question_at, "question", self._question)
         else:
             self.agenda.turn_completed()
 
