@@ -149,9 +149,8 @@ class Catalogue:
         hosted = await self._host.tools(refresh=False) if self._host else []
         for refresh in (False, True):
             served = [tool.name for tool in (*hosted, *await self._servers.tools(refresh=refresh))]
-            described = self._catalogs.by_bare_name.get(name, ())
-            alike = {each for each in (*served, *described) if each.endswith(name)}
-            owners = [each for each in alike if spelling.bare(each) == name]
+            alike = {each for each in served if each.endswith(name) and spelling.bare(each) == name}
+            owners = list(alike.union(self._catalogs.by_bare_name.get(name, ())))
             if len(owners) > 1:
                 message = f"more than one tool is named '{name}': {listing(sorted(owners), len(owners))}"
                 return Unusable("ambiguous_tool", message, "Write the full name of one, or add an alias.")

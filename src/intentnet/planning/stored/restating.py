@@ -73,7 +73,7 @@ def restated(request: Wording, phrasing: Wording, profile: Profile) -> Wording:
 
 def _conversions(request: Wording, phrasing: Wording) -> Iterator[tuple[int, Token]]:
     """To turn something into French translates it, into text transcribes it, and into a chart makes one."""
-    if "convert" in phrasing.terms or phrasing.is_short:
+    if "convert" not in request.terms - phrasing.terms or phrasing.is_short:
         return
     verbs = {token.term: token for token in phrasing.tokens}
     for at, token in enumerate(request.tokens):

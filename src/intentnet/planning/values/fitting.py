@@ -118,10 +118,10 @@ def _occurrences(text: Text, phrase: str, value: Any, kind: str) -> list[Candida
     words = re.findall(r"[a-z0-9]+[+#]*|[^\W_]", phrase.lower())[:12]
     if not words or any(word not in text.lowered and stem(word) not in text.lowered for word in words):
         return []  # It cannot match, and compiling the pattern takes long.
-    pattern = [stem(word) + (f"(?:{ENDING})?" if len(word) > 3 else "") for word in words]
-    found = []
     if words[0][: max(3, len(words[0]) - 3)] not in text.lowered and stem(words[0]) not in text.places:
         return []
+    pattern = [stem(word) + (f"(?:{ENDING})?" if len(word) > 3 else "") for word in words]
+    found = []
     forms = (
         f"(?:{form}|{word})" if word.isalnum() else re.escape(word)
         for form, word in zip(pattern, words, strict=True)
